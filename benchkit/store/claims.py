@@ -1,0 +1,35 @@
+"""Which runs are being worked on, by any process, and requests to stop them.
+
+These are files and not rows: a lock goes when its process dies, and a row would stay.
+"""
+
+from filelock import BaseFileLock, Timeout
+
+from benchkit.store.database import Database, is_held
+from benchkit.types import BenchkitError, Run
+
+
+def claim(db: Database, run: Run) -> BaseFileLock:
+    """The caller releases the lock when it stops working on the run."""
+    lock = db.lock(f"run-{run.id}")
+    try:
+        lock.acquire(timeout=0.5)  # is_claimed holds it for an instant
+    except Timeout:
+        raise BenchkitError(
+            f"The run “{run.name}” is already going, in the app or in a terminal. "
+            "Let it finish, or stop it there."
+        ) from None
+    (db.locks / f"stop-{run.id}").unlink(missing_ok=True)
+    return lock
+
+
+def is_claimed(db: Database, run: Run) -> bool:
+    return is_held(db.lock(f"run-{run.id}"))
+
+
+def ask_to_stop(db: Database, run: Run) -> None:
+    (db.locks / f"stop-{run.id}").touch()
+
+
+def asked_to_stop(db: Database, run: Run) -> bool:
+    return (db.locks / f"stop-{run.id}").exists()

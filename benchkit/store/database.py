@@ -1,0 +1,174 @@
+"""One connection to a study, shared by this process's threads and lent to other processes.
+
+DuckDB admits one process at a time, and connecting is too slow to do for every call. So a process
+keeps its connection, with the `owner` lock, until it falls idle or another process asks for a turn
+by holding the `waiter` lock. The system frees both locks when their process dies.
+"""
+
+import atexit
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+from filelock import BaseFileLock, FileLock, Timeout
+
+from benchkit.store import files
+from benchkit.types import BenchkitError
+
+SHORTEST_TURN = 0.1  # seconds; with less, two busy processes do nothing but reconnect
+IDLE = 2.0
+PATIENCE = 120.0
+POLL = 0.02
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+def is_held(lock: BaseFileLock) -> bool:
+    try:
+        with lock.acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.locks = path.with_name(f".{path.name}.locks")
+        self._owner = self.lock("owner")
+        self._waiter = self.lock("waiter")
+        self._mutex = threading.RLock()
+        self._con: duckdb.DuckDBPyConnection | None = None
+        self._checked = False
+        self._in_transaction = False
+        self._taken_at = self._used_at = 0.0
+
+    def lock(self, name: str) -> BaseFileLock:
+        return FileLock(self.locks / name, thread_local=False)
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[dict[str, Any]]:
+        with self._connection() as con:
+            result = con.execute(sql, parameters)
+            names = [column[0] for column in result.description]
+            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def frame(self, sql: str, parameters: Parameters = ()) -> pd.DataFrame:
+        with self._connection() as con:
+            return con.execute(sql, parameters).df()
+
+    def insert(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Through Arrow, which is some forty times as quick as row by row."""
+        if rows:
+            with self._connection() as con:
+                con.register("incoming", pa.Table.from_pylist(rows))
+                con.execute(f"INSERT INTO {table} BY NAME SELECT * FROM incoming")
+                con.unregister("incoming")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, with nobody else in between, and on disk when the block ends."""
+        with self._connection() as con:
+            if self._in_transaction:
+                yield
+                return
+            con.begin()
+            self._in_transaction = True
+            try:
+                yield
+            except BaseException:
+                con.rollback()
+                raise
+            finally:
+                self._in_transaction = False
+            con.commit()
+
+    def release(self) -> None:
+        """Let go of the file. The next use takes it again."""
+        with self._mutex:
+            if self._con is not None:
+                con, self._con = self._con, None
+                try:
+                    con.close()
+                finally:
+                    self._owner.release()
+
+    @contextmanager
+    def _connection(self, *, create: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+        with self._mutex:
+            try:
+                # Checked here too, since busy threads may never leave the watcher the mutex.
+                if self._con is not None and not self._in_transaction and self._asked_for():
+                    self.release()
+                yield self._con or self._take_turn(create)
+            except (duckdb.OperationalError, duckdb.FatalException) as error:
+                raise self._trouble(error) from error
+            finally:
+                self._used_at = time.monotonic()
+
+    def _asked_for(self) -> bool:
+        return time.monotonic() - self._taken_at > SHORTEST_TURN and is_held(self._waiter)
+
+    def _take_turn(self, create: bool) -> duckdb.DuckDBPyConnection:
+        try:
+            if self.path.exists() or not create:
+                files.check_header(self.path)
+            self.locks.mkdir(parents=True, exist_ok=True)
+            with self._waiter.acquire(timeout=PATIENCE, poll_interval=POLL):
+                self._owner.acquire(timeout=PATIENCE, poll_interval=POLL)
+            try:
+                if create and not self.path.exists():
+                    files.create(self.path)
+                self._con = files.connect(self.path, look_first=not self._checked)
+            except BaseException:
+                self._owner.release()
+                raise
+        except Timeout:
+            raise BenchkitError(
+                f"Another benchkit has kept {self.path} busy for {PATIENCE:.0f} seconds. "
+                "Let it finish or close it, then try again."
+            ) from None
+        except (OSError, duckdb.Error) as error:
+            raise self._trouble(error) from error
+        self._checked = True
+        self._taken_at = time.monotonic()
+        threading.Thread(target=self._watch, args=[self._con], daemon=True).start()
+        return self._con
+
+    def _watch(self, con: duckdb.DuckDBPyConnection) -> None:
+        while self._con is con:
+            time.sleep(POLL)
+            with self._mutex:
+                if self._con is con and (
+                    time.monotonic() - self._used_at > IDLE or self._asked_for()
+                ):
+                    self.release()
+
+    def _trouble(self, error: Exception) -> BenchkitError:
+        return BenchkitError(
+            f"The study {self.path} cannot be used: {str(error).splitlines()[0]}\n"
+            "Check that no other program has it open, that you may write to its folder and that "
+            "the disk has room. If the file is damaged, go back to a copy."
+        )
+
+
+_databases: dict[Path, Database] = {}
+
+
+def open_database(path: str | Path, *, create: bool = False) -> Database:
+    resolved = Path(path).expanduser().resolve()
+    db = _databases.setdefault(resolved, Database(resolved))
+    with db._connection(create=create):
+        return db
+
+
+@atexit.register
+def _release_all() -> None:
+    # Closing folds the .wal file into the study, which can then be copied on its own.
+    for db in list(_databases.values()):
+        db.release()

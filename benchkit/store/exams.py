@@ -1,0 +1,116 @@
+"""Datasets, their questions and their images."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from benchkit.store.database import Database
+from benchkit.types import BenchkitError, Image, Question, now
+
+# The questions of each dataset as its latest import left them.
+CURRENT = """
+    SELECT dataset, unnest(questions) AS id, unnest(versions) AS version,
+        generate_subscripts(questions, 1) AS position
+    FROM (FROM imports QUALIFY number = max(number) OVER (PARTITION BY dataset))
+"""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    note: str
+    questions: int
+    with_images: int
+    with_hints: int
+
+
+def datasets(db: Database) -> list[Dataset]:
+    """The one imported last comes first."""
+    rows = db.rows(f"""
+        SELECT d.name, d.note, count(*) AS questions,
+            count_if(len(q.images) > 0) AS with_images, count_if(q.hint <> '') AS with_hints
+        FROM datasets d JOIN ({CURRENT}) c ON c.dataset = d.name
+        JOIN questions q USING (dataset, id, version)
+        GROUP BY d.name, d.note, d.created_at ORDER BY d.created_at DESC
+    """)
+    return [Dataset(**row) for row in rows]
+
+
+def exists(db: Database, dataset: str) -> bool:
+    return bool(db.rows("SELECT 1 FROM datasets WHERE name = ?", [dataset]))
+
+
+def require(db: Database, dataset: str) -> None:
+    if not exists(db, dataset):
+        names = ", ".join(f"“{other.name}”" for other in datasets(db))
+        fix = f"It has: {names}." if names else "Import one first."
+        raise BenchkitError(f"The study has no dataset named “{dataset}”. {fix}")
+
+
+def questions(db: Database, dataset: str) -> list[Question]:
+    require(db, dataset)
+    rows = db.rows(
+        f"""SELECT q.* FROM ({CURRENT}) c JOIN questions q USING (dataset, id, version)
+        WHERE dataset = ? ORDER BY position""",
+        [dataset],
+    )
+    return [_question(row) for row in rows]
+
+
+def question(db: Database, dataset: str, id: str, version: int) -> Question:
+    sql = "FROM questions WHERE dataset = ? AND id = ? AND version = ?"
+    return _question(db.rows(sql, [dataset, id, version])[0])
+
+
+def images(db: Database, hashes: Iterable[str]) -> tuple[Image, ...]:
+    return tuple(Image(**db.rows("FROM images WHERE sha256 = ?", [sha])[0]) for sha in hashes)
+
+
+def save(
+    db: Database,
+    dataset: str,
+    exam: Sequence[Question],
+    pictures: Iterable[Image],
+    files: Sequence[str],
+    note: str = "",
+) -> None:
+    """Make `exam` the dataset. Questions with version 0 are new or changed, and get the next."""
+    with db.transaction():
+        if not exists(db, dataset):
+            db.insert("datasets", [{"name": dataset, "note": note, "created_at": now()}])
+        stored = {row["sha256"] for row in db.rows("SELECT sha256 FROM images")}
+        for image in pictures:
+            if image.sha256 not in stored:
+                db.insert("images", [vars(image)])
+        sql = "SELECT id, max(version) AS version FROM questions WHERE dataset = ? GROUP BY id"
+        latest = {row["id"]: row["version"] for row in db.rows(sql, [dataset])}
+        fresh = {q.id: replace(q, version=latest.get(q.id, 0) + 1) for q in exam if not q.version}
+        db.insert("questions", [_row(dataset, q) for q in fresh.values()])
+        earlier = db.rows("SELECT number FROM imports WHERE dataset = ?", [dataset])
+        entry = {
+            "dataset": dataset,
+            "number": len(earlier) + 1,
+            "files": list(files),
+            "questions": [q.id for q in exam],
+            "versions": [fresh.get(q.id, q).version for q in exam],
+            "created_at": now(),
+        }
+        db.insert("imports", [entry])
+
+
+def _row(dataset: str, q: Question) -> dict[str, Any]:
+    return vars(q) | {
+        "dataset": dataset,
+        "wording": q.wording,
+        "options": json.dumps(q.options, ensure_ascii=False),
+        "tags": json.dumps(q.tags, ensure_ascii=False),
+        "created_at": now(),
+    }
+
+
+def _question(row: dict[str, Any]) -> Question:
+    fields = {name: row[name] for name in Question.__dataclass_fields__}
+    fields |= {name: json.loads(row[name]) for name in ("options", "tags")}
+    fields |= {name: tuple(row[name]) for name in ("key", "images")}
+    return Question(**fields)

@@ -1,0 +1,124 @@
+"""Runs, what each is meant to ask, and how far it has come."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from benchkit.store.database import Database
+from benchkit.store.exams import CURRENT
+from benchkit.types import BenchkitError, Model, Run, Settings, now
+
+Slot = tuple[str, int]  # a question's id, and the repeat
+
+# A question that has left the exam can no longer be asked, so it is not missing.
+_MISSING = f"""
+    SELECT p.*, c.position FROM planned p
+    JOIN runs ON runs.id = p.run_id
+    JOIN ({CURRENT}) c ON c.dataset = runs.dataset AND c.id = p.question
+    ANTI JOIN responses r ON (r.run_id, r.question, r.repeat) = (p.run_id, p.question, p.repeat)
+"""
+
+
+def all_runs(db: Database) -> list[Run]:
+    return [_run(row) for row in db.rows("FROM runs ORDER BY created_at, rowid")]
+
+
+def named(db: Database, name: str) -> Run:
+    runs = {run.name: run for run in all_runs(db)}
+    if name not in runs:
+        names = ", ".join(f"“{other}”" for other in runs)
+        fix = f"It has: {names}." if runs else "Run a model first."
+        raise BenchkitError(f"The study has no run named “{name}”. {fix}")
+    return runs[name]
+
+
+def free_name(db: Database, name: str) -> str:
+    taken = {run.name for run in all_runs(db)}
+    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 3))
+    return next(candidate for candidate in (name, *numbered) if candidate not in taken)
+
+
+def add(db: Database, run: Run) -> None:
+    row = vars(run) | {
+        "provider": run.model.provider,
+        "model": run.model.name,
+        "base_url": run.model.base_url,
+        "settings": json.dumps(asdict(run.settings)) if run.settings else None,
+    }
+    db.insert("runs", [row])
+
+
+def plan(db: Database, run: Run, slots: Iterable[Slot]) -> None:
+    with db.transaction():
+        known = _slots(db, "SELECT question, repeat FROM planned WHERE run_id = ?", run)
+        new = sorted(set(slots) - set(known))
+        db.insert("planned", [{"run_id": run.id, "question": q, "repeat": r} for q, r in new])
+
+
+def missing(db: Database, run: Run) -> list[Slot]:
+    sql = f"SELECT question, repeat FROM ({_MISSING}) WHERE run_id = ? ORDER BY repeat, position"
+    return _slots(db, sql, run)
+
+
+def answered(db: Database, run: Run) -> set[Slot]:
+    return set(_slots(db, "SELECT question, repeat FROM responses WHERE run_id = ?", run))
+
+
+def begin_sitting(db: Database, run: Run, versions: Mapping[str, str]) -> None:
+    _add_event(db, run, {name: value for name, value in versions.items() if value}, "")
+
+
+def note_problem(db: Database, run: Run, problem: str) -> None:
+    _add_event(db, run, {}, problem)
+
+
+def _add_event(db: Database, run: Run, versions: Mapping[str, str], problem: str) -> None:
+    row = {"versions": json.dumps(versions), "problem": problem, "created_at": now()}
+    db.insert("run_events", [row | {"run_id": run.id}])
+
+
+def versions(db: Database, run: Run) -> list[dict[str, str]]:
+    """Those in use at each start of the run."""
+    sql = "SELECT versions FROM run_events WHERE run_id = ? AND problem = '' ORDER BY rowid"
+    return [json.loads(row["versions"]) for row in db.rows(sql, [run.id])]
+
+
+def progress(db: Database) -> list[dict[str, Any]]:
+    """For each run: its counts, and when it was last started or else why it last stopped."""
+    return db.rows(f"""
+        WITH latest AS (
+            FROM run_events QUALIFY row_number() OVER (PARTITION BY run_id ORDER BY rowid DESC) = 1
+        ), done AS (
+            SELECT run_id, count(*) AS done, count_if(r.created_at >= s.created_at) AS done_now
+            FROM responses r LEFT JOIN latest s USING (run_id) WHERE revision = 1 GROUP BY run_id
+        ), missing AS (SELECT run_id, count(*) AS missing FROM ({_MISSING}) GROUP BY run_id)
+        SELECT runs.id, coalesce(done, 0) AS done, coalesce(missing, 0) AS missing,
+            coalesce(done_now, 0) AS done_now, latest.created_at AS started_at,
+            coalesce(problem, '') AS problem
+        FROM runs LEFT JOIN done ON done.run_id = runs.id
+        LEFT JOIN missing ON missing.run_id = runs.id LEFT JOIN latest ON latest.run_id = runs.id
+    """)
+
+
+def usage(db: Database) -> pd.DataFrame:
+    """For each run that made calls: dates, tokens, time, and the model's name as reported."""
+    return db.frame("""
+        SELECT run_id, count(*) AS calls, min(created_at) AS first_call,
+            max(created_at) AS last_call, sum(input_tokens) AS input_tokens,
+            sum(output_tokens) AS output_tokens, sum(seconds) AS seconds,
+            string_agg(DISTINCT reported_model, ', ' ORDER BY reported_model) AS reported_model
+        FROM calls GROUP BY run_id
+    """)
+
+
+def _slots(db: Database, sql: str, run: Run) -> list[Slot]:
+    return [(row["question"], row["repeat"]) for row in db.rows(sql, [run.id])]
+
+
+def _run(row: dict[str, Any]) -> Run:
+    row["model"] = Model(row.pop("provider"), row["model"], row.pop("base_url"))
+    row["settings"] = Settings(**json.loads(row["settings"])) if row["settings"] else None
+    return Run(**row)

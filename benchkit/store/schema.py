@@ -1,0 +1,106 @@
+"""The tables, as a list of migrations. A file's format version is how many it has had.
+
+A released migration is never edited: add the next one. JSON is kept in plain text columns, since
+DuckDB's JSON type rejects some escapes that servers send.
+"""
+
+from duckdb import CatalogException, DuckDBPyConnection
+
+from benchkit.types import new_id, now
+from benchkit.version import __version__
+
+MIGRATIONS = [
+    """
+    CREATE TABLE benchkit_study (id TEXT NOT NULL, format_version INTEGER NOT NULL);
+    CREATE TABLE migrations (format_version INTEGER, release TEXT, created_at TIMESTAMP);
+
+    CREATE TABLE datasets (name TEXT PRIMARY KEY, note TEXT NOT NULL, created_at TIMESTAMP);
+    CREATE TABLE images (sha256 TEXT PRIMARY KEY, name TEXT NOT NULL, data BLOB NOT NULL);
+    CREATE TABLE questions (
+        dataset TEXT, id TEXT, version INTEGER, wording TEXT NOT NULL,
+        stem TEXT NOT NULL, context TEXT NOT NULL, options TEXT NOT NULL, key TEXT[] NOT NULL,
+        images TEXT[] NOT NULL, hint TEXT NOT NULL, caption TEXT NOT NULL,
+        explanation TEXT NOT NULL, tags TEXT NOT NULL, human_correct DOUBLE,
+        created_at TIMESTAMP NOT NULL,
+        PRIMARY KEY (dataset, id, version)
+    );
+    -- The exam as each import left it: which versions, in which order.
+    CREATE TABLE imports (
+        dataset TEXT, number INTEGER, files TEXT[] NOT NULL,
+        questions TEXT[] NOT NULL, versions INTEGER[] NOT NULL, created_at TIMESTAMP NOT NULL,
+        PRIMARY KEY (dataset, number)
+    );
+    -- Captions and hints as each author wrote them, and as they were agreed.
+    CREATE TABLE descriptions (
+        dataset TEXT NOT NULL, question TEXT NOT NULL, field TEXT NOT NULL, text TEXT NOT NULL,
+        author TEXT NOT NULL, agreed BOOLEAN NOT NULL, created_at TIMESTAMP NOT NULL
+    );
+
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, dataset TEXT NOT NULL,
+        provider TEXT NOT NULL, model TEXT NOT NULL, base_url TEXT NOT NULL, settings TEXT,
+        environment TEXT NOT NULL, created_at TIMESTAMP NOT NULL
+    );
+    -- What a run is meant to ask; without a response for each, it is incomplete.
+    CREATE TABLE planned (run_id TEXT NOT NULL, question TEXT NOT NULL, repeat INTEGER NOT NULL);
+    -- Each start of a run, with the versions then in use, and each problem that stopped it.
+    CREATE TABLE run_events (
+        run_id TEXT NOT NULL, versions TEXT NOT NULL,
+        problem TEXT NOT NULL, created_at TIMESTAMP NOT NULL
+    );
+    CREATE TABLE calls (
+        id TEXT NOT NULL, run_id TEXT NOT NULL, purpose TEXT NOT NULL,
+        question TEXT, version INTEGER, repeat INTEGER,
+        sent TEXT NOT NULL, received TEXT NOT NULL, text TEXT NOT NULL, stop_reason TEXT NOT NULL,
+        reported_model TEXT NOT NULL, input_tokens BIGINT, output_tokens BIGINT,
+        cost DOUBLE, seconds DOUBLE NOT NULL, created_at TIMESTAMP NOT NULL
+    );
+    CREATE TABLE responses (
+        id TEXT NOT NULL, run_id TEXT, question TEXT, version INTEGER NOT NULL, repeat INTEGER,
+        text TEXT NOT NULL, option_order TEXT[] NOT NULL, calls TEXT[] NOT NULL,
+        flag TEXT NOT NULL, created_at TIMESTAMP NOT NULL,
+        revision INTEGER, -- above 1 where a pasted reply was corrected; the highest counts
+        PRIMARY KEY (run_id, question, repeat, revision)
+    );
+    -- Ordered by a counter, since clocks are set back and Windows' ticks coarsely.
+    CREATE SEQUENCE reading_number;
+    CREATE TABLE readings (
+        number BIGINT DEFAULT nextval('reading_number'), response_id TEXT NOT NULL,
+        verdict TEXT NOT NULL, picked TEXT[] NOT NULL, read_by TEXT NOT NULL, words TEXT NOT NULL,
+        reader TEXT NOT NULL, adjudicator BOOLEAN NOT NULL, blind BOOLEAN NOT NULL,
+        created_at TIMESTAMP NOT NULL
+    );
+    CREATE TABLE ratings (
+        response_id TEXT NOT NULL, criterion TEXT NOT NULL, value TEXT NOT NULL,
+        rated_by TEXT NOT NULL, created_at TIMESTAMP NOT NULL
+    );
+    """,
+]
+
+
+def format_version(con: DuckDBPyConnection) -> int:
+    """0 where the database is not a study."""
+    try:
+        row = con.execute("SELECT format_version FROM benchkit_study").fetchone()
+    except CatalogException:
+        return 0
+    return int(row[0]) if row else 0
+
+
+def migrate(con: DuckDBPyConnection) -> None:
+    """Bring the file up to date in one transaction, so that a failure leaves it as it was."""
+    done = format_version(con)
+    if done >= len(MIGRATIONS):
+        return
+    con.begin()
+    try:
+        for version, script in enumerate(MIGRATIONS[done:], start=done + 1):
+            con.execute(script)
+            con.execute("INSERT INTO migrations VALUES (?, ?, ?)", [version, __version__, now()])
+        if not done:
+            con.execute("INSERT INTO benchkit_study VALUES (?, 0)", [new_id()])
+        con.execute("UPDATE benchkit_study SET format_version = ?", [len(MIGRATIONS)])
+    except BaseException:
+        con.rollback()
+        raise
+    con.commit()

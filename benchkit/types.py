@@ -1,0 +1,208 @@
+"""The records of a study, in the order in which they come to be."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal, get_args
+
+Condition = Literal["none", "image", "caption", "hint"]
+Output = Literal["text", "instructed", "structured"]
+Purpose = Literal["answer", "caption"]
+StopReason = Literal["finished", "cut_off", "refused", "filtered", "other"]
+Flag = Literal["", "cut_off", "refused", "filtered", "caption_failed"]
+Verdict = Literal["picked", "none", "outside", "unusable", "unsure"]
+ReadBy = Literal["structured", "rules", "model", "person"]
+Outcome = Literal["correct", "incorrect", "2op", "eop", "nop", "error", "pending"]
+
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+
+class BenchkitError(Exception):
+    """A refusal that the user can act on. Its text names the place, the cause and the fix."""
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+def now() -> datetime:
+    """UTC, without a zone, as the study file keeps it."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def storable(text: str) -> str:
+    """Replace halves of surrogate pairs, which JSON can carry and UTF-8 cannot."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+@dataclass(frozen=True)
+class Image:
+    sha256: str
+    name: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    stem: str
+    options: Mapping[str, str]
+    key: tuple[str, ...]
+    context: str = ""
+    images: tuple[str, ...] = ()  # SHA-256 of each, in order
+    hint: str = ""
+    caption: str = ""
+    explanation: str = ""
+    tags: Mapping[str, str | list[str]] = field(default_factory=dict)
+    human_correct: float | None = None  # share of examinees who were right, 0 to 1
+    version: int = 0  # 0 until it is saved
+
+    @property
+    def wording(self) -> str:
+        """A hash of what an examinee sees. Study files hold it, so the recipe must not change."""
+        seen = [self.stem, self.context, sorted(self.options.items()), self.images]
+        return hashlib.sha256(json.dumps(seen).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: str  # empty where benchkit did not call the model itself
+    name: str
+    base_url: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.provider}/{self.name}" if self.provider else self.name
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything besides the model that shapes a reply. None leaves it to the model's default."""
+
+    prompt: str
+    instruction: str  # the prompt's own words, so that a later edit cannot change this run
+    condition: Condition = "none"
+    output: Output = "text"
+    temperature: float | None = None
+    max_tokens: int | None = None
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    dataset: str
+    model: Model
+    settings: Settings | None  # None where the replies were made elsewhere
+    environment: str  # api, server, laptop, web or imported
+    id: str = field(default_factory=new_id)
+    created_at: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    images: tuple[Image, ...] = ()
+    schema: Mapping[str, Any] | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    stop_reason: StopReason
+    reported_model: str
+    input_tokens: int | None
+    output_tokens: int | None
+    received: str  # the server's whole answer, as JSON
+
+
+@dataclass(frozen=True)
+class Call:
+    run_id: str
+    purpose: Purpose
+    question: str
+    version: int
+    repeat: int
+    sent: str  # the request as JSON, with each image's SHA-256 in place of its bytes
+    reply: Reply
+    seconds: float
+    cost: float | None = None  # US dollars; None is unknown, not free
+    id: str = field(default_factory=new_id)
+    created_at: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class Response:
+    run_id: str
+    question: str
+    version: int
+    repeat: int
+    text: str
+    option_order: tuple[str, ...]  # the exam's letters, as they were shown
+    calls: tuple[str, ...] = ()
+    flag: Flag = ""
+    revision: int = 1
+    id: str = field(default_factory=new_id)
+    created_at: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a response chose. It never depends on the key."""
+
+    verdict: Verdict
+    picked: tuple[str, ...] = ()
+    read_by: ReadBy = "rules"
+    words: str = ""  # the words that the reader relied on
+    reader: str = ""  # a person's name
+    adjudicator: bool = False
+    blind: bool = True
+
+    @property
+    def sure(self) -> bool:
+        return self.verdict != "unsure"
+
+
+@dataclass(frozen=True)
+class Rating:
+    """With the criterion `verdict`, an imported label that names no option."""
+
+    criterion: str
+    value: str
+    rated_by: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A response with what was first said of it. The three are saved together or not at all."""
+
+    response: Response
+    reading: Reading
+    ratings: tuple[Rating, ...] = ()
+
+
+# Patterns for letters that belong to a name and are no option's label, for importing and reading.
+LETTERED_NAME = (
+    r"\b(?:vitamina?s?|hepatitis|hep|influenza|ha?emophilia|h(?:a?emo)?globin|hb|type|tipo|group"
+    r"|grupo|grade|grado|stage|class|phase|factor|protein|pugh|child|troponin|cyclosporine?"
+    r"|amphotericin|polymyxin|penicillin|immunoglobulin|lipoprotein|apolipoprotein|coenzyme"
+    r"|cystatin|chromogranin|coxsackie|figure|image|imagen|panel|table|zone|lead)"
+)
+SPECIES = (
+    r"(?:coli|diff(?:icile)?|pylori|aureus|jejuni|albicans|perfringens|botulinum|tetani|cereus"
+    r"|fragilis|anthracis|pertussis|burgdorferi|histolytica|faecalis|faecium|trachomatis"
+    r"|pneumoniae|influenzae|neoformans|fumigatus|baumannii|lumbricoides|granulosus|lamblia"
+    r"|diphtheriae|vermicularis|duodenale|parvum|glabrata|psittaci|henselae|vaginalis)\b"
+)
+
+# The tag that holds a question's image addresses until they are fetched.
+UNFETCHED = "images not fetched"
