@@ -1,0 +1,1 @@
+"""Files become questions and responses. Nothing here writes to a study."""

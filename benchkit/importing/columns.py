@@ -1,0 +1,151 @@
+"""Decide what each column of a table holds, from its name, its contents and the user's word."""
+
+import re
+from collections.abc import Mapping
+from string import ascii_uppercase as LETTERS
+
+from benchkit.importing import names, options
+from benchkit.importing.table import Problem, Table, as_text
+
+Roles = dict[str, str]  # column → role
+
+_SINGLE = (
+    "id",
+    "stem",
+    "context",
+    "options",
+    "letter",
+    "hint",
+    "caption",
+    "explanation",
+    "human_correct",
+)
+_IMAGE_FILE = re.compile(r"\.(?:png|jpe?g|webp|tiff?|bmp|gif)\W*$", re.IGNORECASE)
+_HOW = "Rename the column, or say which it is (--column NAME={})."
+
+
+def recognise(table: Table, chosen: Mapping[str, str]) -> tuple[Roles, list[Problem]]:
+    """`chosen` gives roles by plain column name, and outranks what is recognised."""
+    roles = {c: chosen[names.plain(c)] for c in table.columns if names.plain(c) in chosen}
+    free = [c for c in table.columns if c not in roles]
+    problems: list[Problem] = []
+    if not table.has_header:
+        problems += _by_position(table, roles)
+    else:
+        roles |= _review_tool(free)
+        if not any(role == "options" or role in names.OPTION_ROLES for role in roles.values()):
+            roles |= _option_columns([c for c in free if c not in roles])
+        _by_name(table, roles)
+    problems += _by_content(table, roles)
+    roles = {column: roles.get(column, "tag") for column in table.columns}
+    return roles, problems + _conflicts(table, roles)
+
+
+def having(roles: Roles, role: str) -> list[str]:
+    return [column for column, found in roles.items() if found == role]
+
+
+def describe(roles: Roles) -> str:
+    tags = having(roles, "tag")
+    parts = [f"{role} ← “{column}”" for column, role in roles.items() if role != "tag"]
+    return "; ".join(parts + ([f"tags ← {', '.join(tags)}"] if tags else []))
+
+
+def _review_tool(columns: list[str]) -> Roles:
+    found = {c: m for c in columns if (m := names.REVIEW_TOOL_COLUMN.fullmatch(c))}
+    models = {m[1] for m in found.values() if m[2].lower() != "answer"}
+    return {column: "reply" for column, match in found.items() if match[1] in models}
+
+
+def _option_columns(columns: list[str]) -> Roles:
+    """The largest family of names that count up from A, 0 or 1: a lone “N” or “Q” is no option."""
+    families: dict[tuple[str, bool], dict[str, str]] = {}
+    for column in columns:
+        name = re.sub(r" \(\d+\)$", "", column)  # a second column of one name is a conflict
+        if label := names.option_label(name):
+            family = names.plain(name).removesuffix("text").removesuffix(label.lower())
+            families.setdefault((family, label.isdecimal()), {})[column] = label
+    # Columns named in several ways, as "Option A" and "B", are one family too.
+    everything = {
+        c: label for (_, numbered), f in families.items() if not numbered for c, label in f.items()
+    }
+    if len(set(everything.values())) == len(everything):
+        families["*", False] = everything
+    best: Roles = {}
+    for family_labels in families.values():
+        labels = set(family_labels.values())
+        order = (
+            [str(n) for n in range("0" not in labels, 27)] if labels & {"0", "1"} else list(LETTERS)
+        )
+        last = next((i for i in range(25) if not labels & set(order[i : i + 2])), 26)
+        found = {
+            c: f"option {LETTERS[order.index(x)]}"
+            for c, x in family_labels.items()
+            if x in order[:last]
+        }
+        if len(found) > max(len(best), 1) and order[0] in labels:
+            best = found
+    return best
+
+
+def _by_name(table: Table, roles: Roles) -> None:
+    taken = set(roles.values())
+    if taken & set(names.OPTION_ROLES):
+        taken.add("options")
+    given_key = "key" in taken
+    for column in sorted(
+        (c for c in table.columns if c not in roles), key=lambda c: names.role(c)[1]
+    ):
+        role, values = names.role(column)[0], table.values(column)
+        if not role or (role in _SINGLE and role in taken) or (role == "key" and given_key):
+            continue
+        if role == "image" and values and _all_in(values, options.TRUE_WORDS | options.FALSE_WORDS):
+            continue  # it only says whether there is an image
+        roles[column] = role if values or role == "image" else "ignore"
+        taken.add(roles[column])
+
+
+def _by_position(table: Table, roles: Roles) -> list[Problem]:
+    if roles or len(table.columns) > 28:
+        return []
+    stem, *middle, key = table.columns
+    roles |= {stem: "stem", key: "key", **dict(zip(middle, names.OPTION_ROLES, strict=False))}
+    cause = f"It has no header, and was read as: question, {len(middle)} options, key."
+    return [Problem("warning", table.place, cause, "If that is wrong, add a row of column names.")]
+
+
+def _by_content(table: Table, roles: Roles) -> list[Problem]:
+    free = {c: [as_text(v) for v in table.values(c)[:200]] for c in table.columns if c not in roles}
+    full = {c: v for c, v in free.items() if len(v) >= 0.9 * min(len(table.rows), 200) and v}
+    fits = {
+        "image": [c for c, v in free.items() if v and all(map(_IMAGE_FILE.search, v))],
+        "stem": [c for c, v in full.items() if sum("?" in text for text in v) > len(v) / 2],
+        "key": [c for c, v in full.items() if _all_in(v, set("abcde")) and len(set(v)) > 1],
+    }
+    problems = []
+    for role, columns in fits.items():
+        if len(columns) == 1 and role not in roles.values():
+            roles[columns[0]] = role
+            cause = f"The column “{columns[0]}” was taken as the {role}, from what it holds."
+            fix = f"If that is wrong, say which is (--column NAME={role})."
+            problems.append(Problem("warning", table.place, cause, fix))
+    return problems
+
+
+def _conflicts(table: Table, roles: Roles) -> list[Problem]:
+    problems = []
+    for role in (*_SINGLE, *names.OPTION_ROLES):
+        if len(columns := having(roles, role)) > 1:
+            cause = f"The columns “{columns[0]}” and “{columns[1]}” both hold the {role}."
+            problems.append(Problem("error", table.place, cause, "Keep one of them."))
+    return problems
+
+
+def missing(table: Table, role: str, what: str) -> Problem:
+    listed = ", ".join(f"“{column[:30]}”" for column in table.columns[:20]) or "none"
+    cause = f"No column holds {what}. The columns are: {listed}."
+    return Problem("error", table.place, cause, _HOW.format(role))
+
+
+def _all_in(values: list[str], words: set[str]) -> bool:
+    return all(as_text(value).casefold() in words for value in values)

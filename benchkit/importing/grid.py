@@ -1,0 +1,71 @@
+"""Rows of cells, as in a CSV file or a sheet, become a table: find the header, name the columns."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from benchkit.importing import names
+from benchkit.importing.table import Picture, Row, Table, place_of
+
+Grid = Sequence[tuple[int, list[str]]]  # each row after its number in the file
+
+
+def find_header(grid: Grid, expected: frozenset[str]) -> tuple[int, int]:
+    """The index of the row that is most like a header, below any titles, and its score."""
+    scores = [names.header_score(cells, expected) for _, cells in grid[:40]]
+    best = max(scores, default=0)
+    return (scores.index(best), best) if best >= 2 else (-1, 0)
+
+
+def to_table(
+    file: str,
+    sheet: str,
+    grid: Grid,
+    expected: frozenset[str],
+    pictures: Mapping[int, list[Picture]] | None = None,
+    ragged_is_fault: bool = False,
+) -> Table:
+    grid = [(number, cells) for number, cells in grid if any(cells)]
+    at, _ = find_header(grid, expected)
+    has_header = True
+    if at < 0 and grid:
+        # The table starts at the first row that is about as full as the others.
+        usual = Counter(sum(map(bool, cells)) for _, cells in grid[:200]).most_common(1)[0][0]
+        at = next(i for i, (_, cells) in enumerate(grid) if sum(map(bool, cells)) > usual / 2)
+        has_header = not _ends_in_letter(grid[at][1])
+    header = grid[at][1] if grid and has_header else []
+    body = grid[at + has_header :]
+    columns = _column_names(header, max((len(cells) for _, cells in grid[at:]), default=0))
+    rows = []
+    for number, cells in body:
+        if has_header and cells == header:  # repeated on each printed page
+            continue
+        row = Row(f"{place_of(file, sheet)}, row {number}", dict(zip(columns, cells, strict=False)))
+        row.pictures = (pictures or {}).get(number, [])
+        if ragged_is_fault and has_header and any(cells[len(header) :]):
+            row.faults.append(
+                (
+                    "It has more cells than the header, so they may have shifted.",
+                    "Put quotes around each cell that holds the separator.",
+                )
+            )
+        rows.append(row)
+    used = {column for row in rows for column, cell in row.cells.items() if cell}
+    named = {column for column, name in zip(columns, header, strict=False) if name}
+    return Table(file, sheet, [c for c in columns if c in used | named], rows, [], has_header)
+
+
+def _ends_in_letter(cells: list[str]) -> bool:
+    """As a question does in MMLU's form; a header that ends in option D has a C before it."""
+    filled = [cell for cell in cells if cell]
+    return len(filled) >= 4 and len(filled[-1]) == 1 and len(filled[0]) > 8
+
+
+def _column_names(header: list[str], width: int) -> list[str]:
+    seen: Counter[str] = Counter()
+    columns = []
+    for index in range(width):
+        name = " ".join(header[index].split()) if index < len(header) else ""
+        name = name or f"column {index + 1}"
+        seen[name] += 1
+        columns.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return columns

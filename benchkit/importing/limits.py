@@ -1,0 +1,49 @@
+"""Limits on what is read, far above real use, so that a wrong or hostile file fails at once."""
+
+import zipfile
+from pathlib import Path
+
+from benchkit.types import BenchkitError
+
+MB = 1024 * 1024
+MAX_FILE = 1024 * MB
+MAX_IMAGE = 100 * MB
+MAX_UNPACKED = 4096 * MB  # a zip of images
+MAX_UNPACKED_TEXT = 1024 * MB  # the XML inside a workbook or a Word file
+MAX_SQUEEZE = 200  # times smaller when packed; images give 1, and XML about 15
+MAX_MEMBERS = 100_000
+MAX_NESTING = 50
+MAX_CELLS = 20_000_000
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        check_size(path.name, path.stat().st_size, MAX_FILE)
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise BenchkitError(f"There is no file {path}. Check the name and the folder.") from None
+    except OSError as error:
+        raise BenchkitError(
+            f"{path} cannot be read ({error.strerror}). Choose a file, and close it in other "
+            "programs."
+        ) from None
+
+
+def check_size(name: str, size: int, limit: int) -> None:
+    if size > limit:
+        raise BenchkitError(
+            f"{name} holds {size // MB:,} MB, and the limit is {limit // MB:,} MB. "
+            "Split it, or save a smaller copy."
+        )
+
+
+def check_zip(name: str, archive: zipfile.ZipFile) -> None:
+    """The declared sizes can be trusted: zipfile reads no further than they say."""
+    members = archive.infolist()
+    unpacked = sum(member.file_size for member in members)
+    packed = sum(member.compress_size for member in members)
+    if len(members) > MAX_MEMBERS:
+        raise BenchkitError(f"{name} holds over {MAX_MEMBERS:,} files. Split it.")
+    text = sum(member.file_size for member in members if member.filename.endswith(".xml"))
+    check_size(f"{name}, unpacked,", text, MAX_UNPACKED_TEXT)
+    check_size(f"{name}, unpacked,", unpacked, min(MAX_UNPACKED, 100 * MB + MAX_SQUEEZE * packed))

@@ -1,0 +1,137 @@
+"""Find the options in a cell, or at the end of a stem."""
+
+import ast
+import json
+import warnings
+from dataclasses import dataclass, field
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+from benchkit.importing import labels, names
+from benchkit.importing.labels import Unclear
+from benchkit.importing.table import as_text, quoted
+
+TRUE_WORDS = {
+    "1",
+    "1.0",
+    "true",
+    "yes",
+    "y",
+    "x",
+    "correct",
+    "right",
+    "✓",
+    "✔",
+    "verdadero",
+    "wahr",
+}
+FALSE_WORDS = {"", "0", "0.0", "false", "no", "n", "incorrect", "wrong", "falso", "falsch", "-"}
+
+
+@dataclass
+class Options:
+    texts: dict[str, str] = field(default_factory=dict)
+    first_number: int | None = None  # where the file itself numbers them, from 0 or from 1
+    marked: tuple[str, ...] = ()  # those that the file marks as right
+
+
+def from_list(texts: list[str], given: list[str] | None = None) -> Options:
+    """Options in their order or under their labels. Empty ones are dropped and shift no letter."""
+    if len(texts) > len(LETTERS):
+        raise Unclear(f"It has {len(texts)} options, and the most is 26.")
+    letters, first = list(LETTERS[: len(texts)]), None
+    if given:
+        found = [names.option_label(label) for label in given]
+        if len(set(found)) < len(found) or not all(found):
+            raise Unclear(f"Its options are labelled {quoted(', '.join(given))}, not A, B, C.")
+        if all(label.isdecimal() for label in found):
+            first = min(1, *map(int, found))
+            found = [LETTERS[int(n) - first : int(n) - first + 1] for n in found]
+        if not all(label.isalpha() for label in found):
+            raise Unclear(f"Its options are labelled {quoted(', '.join(given))}, not A, B, C.")
+        letters = found
+    options = {letter: text for letter, text in sorted(zip(letters, texts, strict=True)) if text}
+    return _without_own_labels(Options(options, first))
+
+
+def from_cell(cell: Any) -> Options:
+    if isinstance(cell, str) and cell[:1] + cell[-1:] in ("[]", "{}"):
+        cell = literal(cell)
+    if isinstance(cell, dict):
+        lists = {names.plain(name): value for name, value in cell.items()}
+        if isinstance(lists.get("text"), list):  # {"label": [...], "text": [...]}
+            given = lists.get("label") or []
+            if given and len(given) != len(lists["text"]):
+                raise Unclear("Its options and their labels differ in number.")
+            return from_list([as_text(t) for t in lists["text"]], [as_text(t) for t in given])
+        return from_list([as_text(text) for text in cell.values()], [as_text(k) for k in cell])
+    if isinstance(cell, list):
+        if cell and all(isinstance(item, dict) for item in cell):
+            return _from_objects(cell)
+        return from_list([as_text(item) for item in cell])
+    before, options = split(cell or "")
+    if options.texts and len(before.split()) <= 1:  # at most a word such as "Options:"
+        return options
+    separator = next((s for s in "\n|;" if s in (cell or "")), "\n")
+    return from_list([part.strip() for part in (cell or "").split(separator) if part.strip()])
+
+
+def literal(text: str) -> Any:
+    """A list or object written out in a cell, as JSON or by Python; else the text itself."""
+    try:
+        return json.loads(text, parse_float=str, parse_int=str)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return text
+    return value if isinstance(value, list | dict) else text
+
+
+def split(text: str) -> tuple[str, Options]:
+    """The text before a closing run of labelled options, and the options."""
+    before, texts, numbered = labels.split(text)
+    return before, Options(texts, 1 if numbered else None)
+
+
+def _without_own_labels(options: Options) -> Options:
+    """Strip “A. ”, “B. ” only where every option starts with its own: “C. difficile” is a name."""
+    found = {k: m for k, text in options.texts.items() if (m := labels.LABEL.match(text))}
+    if len(found) < max(2, len(options.texts)):
+        return options
+    own = [match["label"].upper() for match in found.values()]
+    if own != list(found) and sorted(own) == list(found):
+        raise Unclear(f"Its options are labelled {', '.join(own)}, out of order.")
+    # "1 - 2 days" and "1: 100" are values.
+    numbered = own == [str(LETTERS.index(letter) + 1) for letter in found] and all(
+        match["mark"][0] in ".)" for match in found.values()
+    )
+    if own != list(found) and not numbered:
+        return options
+    texts = {letter: options.texts[letter][m.end() :].strip() for letter, m in found.items()}
+    return Options(texts, 1 if numbered else options.first_number)
+
+
+def _from_objects(items: list[dict[str, Any]]) -> Options:
+    def pick(*wanted: str) -> list[str]:
+        fields = [{names.plain(as_text(k)): as_text(v) for k, v in item.items()} for item in items]
+        return [next((f[name] for name in wanted if name in f), "") for f in fields]
+
+    given = pick("label", "letter", "key", "id")
+    texts = pick("text", "value", "option", "choice", "answer", "content")
+    return with_marks(texts, given if all(given) else None, pick("correct", "iscorrect"))
+
+
+def with_marks(texts: list[str], given: list[str] | None, marks: list[str]) -> Options:
+    """Options of which each says for itself whether it is right."""
+    if strange := [mark for mark in marks if mark.casefold() not in TRUE_WORDS | FALSE_WORDS]:
+        raise Unclear(f"An option is marked {quoted(strange[0])}, which is neither 1 nor 0.")
+    options = from_list(texts, given)
+    right = [
+        text if mark.casefold() in TRUE_WORDS else ""
+        for text, mark in zip(texts, marks, strict=True)
+    ]
+    options.marked = tuple(from_list(["right" if text else "" for text in right], given).texts)
+    return options

@@ -1,0 +1,116 @@
+"""The one form into which every kind of file is read, and the problems found on the way."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from benchkit.types import BenchkitError, counted, storable
+
+
+class DateCell(str):
+    """The text of a cell that the spreadsheet holds as a date or a time."""
+
+
+class ErrorCell(str):
+    """A spreadsheet's own error, such as #NAME?."""
+
+
+class BareNumber(str):
+    """A number whose displayed form, such as 10% or 1.10, the file's format does not give us."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A `bad row` can be left out on request; an `error` always stops the import."""
+
+    level: Literal["error", "bad row", "warning"]
+    place: str
+    cause: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause} {self.fix}"
+
+
+@dataclass
+class Row:
+    place: str
+    cells: dict[str, Any]  # text, or from JSON a list or an object
+    pictures: list[Picture] = field(default_factory=list)
+    faults: list[tuple[str, str]] = field(default_factory=list)  # cause and fix
+
+
+@dataclass
+class Table:
+    file: str
+    sheet: str
+    columns: list[str]
+    rows: list[Row]
+    problems: list[Problem] = field(default_factory=list)
+    has_header: bool = True
+    hidden: bool = False
+
+    @property
+    def place(self) -> str:
+        return place_of(self.file, self.sheet)
+
+    def values(self, column: str) -> list[Any]:
+        """The cells that are not empty."""
+        return [cell for row in self.rows if (cell := row.cells.get(column))]
+
+
+def refuse_problems(problems: Sequence[Problem], skip_bad_rows: bool) -> None:
+    stopping = [
+        p for p in problems if p.level == "error" or (p.level == "bad row" and not skip_bad_rows)
+    ]
+    if not stopping:
+        return
+    lines = [f"Nothing was imported, because of {counted(len(stopping), 'problem')}:"]
+    lines += [f"- {problem}" for problem in stopping]
+    if all(problem.level == "bad row" for problem in stopping):
+        lines.append("Correct these rows, or leave them out (--skip-bad-rows).")
+    raise BenchkitError("\n".join(lines))
+
+
+def place_of(file: str, sheet: str) -> str:
+    return f"{file}, sheet “{sheet}”" if sheet else file
+
+
+_INVISIBLE = re.compile("[\ufeff\u200b\x00-\x08\x0e-\x1f]")
+_LINE_BREAK = re.compile("\r+\n|[\r\x0b\x0c\x85\u2028\u2029]")
+
+
+def as_text(cell: Any) -> str:
+    """A cell as text, the same whichever program saved it."""
+    if cell is None:
+        return ""
+    if isinstance(cell, list | dict):
+        return storable(json.dumps(cell, ensure_ascii=False, default=str)) if cell else ""
+    text = str(cell)
+    if text.isascii() and text.isprintable():
+        return text.strip()
+    text = _LINE_BREAK.sub("\n", _INVISIBLE.sub("", storable(text))).replace("\xa0", " ")
+    return "\n".join(line.rstrip() for line in text.split("\n")).strip()
+
+
+def quoted(cell: Any) -> str:
+    text = " ".join(as_text(cell).split())
+    return f"“{text[:60]}…”" if len(text) > 60 else f"“{text}”"
+
+
+_RAISED = str.maketrans("0123456789+-−=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ⁿ")
+_LOWERED = str.maketrans("0123456789+-−=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+
+
+def shifted(text: str, alignment: str | None) -> str:
+    """Raised and lowered type as plain text, or else 10⁹ would read 109."""
+    table = {"superscript": _RAISED, "subscript": _LOWERED}.get(alignment or "")
+    return text.translate(table) if table else text

@@ -1,0 +1,152 @@
+"""A Word file as lines of text, with the numbers that Word puts before list items."""
+
+import io
+from collections.abc import Iterator
+from string import ascii_lowercase, ascii_uppercase
+from typing import Any
+
+from benchkit.importing import grid, typed
+from benchkit.importing.table import Picture, Problem, Table, as_text, shifted
+
+_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_REL = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
+_SIGNS = {f"{_W}tab": "\t", f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}noBreakHyphen": "-"}
+# The Symbol font shows these Latin letters and bytes as Greek letters and signs.
+_SYMBOL = str.maketrans(
+    "abgdezhqiklmnxoprstufcywGDQLPSFYW\xa3\xb3\xb4\xb1\xb0\xad\xaf\xac\xae\xbb\xb9",
+    "αβγδεζηθικλμνξοπρστυφχψωΓΔΘΛΠΣΦΨΩ≤≥×±°↑↓←→≈≠",
+)
+
+
+def read(file: str, data: bytes, expected: frozenset[str]) -> list[Table]:
+    import docx
+
+    document = docx.Document(io.BytesIO(data))
+    reader = _Reader(file, document)
+    tables: list[Table] = []
+    lines: list[typed.Line] = []
+    for block in _blocks(document.element.body):
+        if block.tag == f"{_W}p":
+            lines += reader.lines(block)
+            continue
+        rows = [
+            [[line for p in cell.iter(f"{_W}p") for line in reader.lines(p)] for cell in cells]
+            for cells in (row.findall(f"{_W}tc") for row in block.findall(f"{_W}tr"))
+        ]
+        cells = [[as_text("\n".join(line.text for line in c)) for c in row] for row in rows]
+        pictures = [[p for c in row for line in c for p in line.pictures] for row in rows]
+        numbered = list(enumerate(cells, start=1))
+        if grid.find_header(numbered, expected)[1] >= 3:  # the exam itself is a table
+            placed = dict(enumerate(pictures, start=1))
+            tables.append(
+                grid.to_table(file, f"table {len(tables) + 1}", numbered, expected, placed)
+            )
+        else:  # laboratory values, or the key
+            for texts, found in zip(cells, pictures, strict=True):
+                lines.append(typed.Line(reader.place, " | ".join(texts), found))
+    tables = tables or [typed.read(file, lines)]
+    tables[0].problems += reader.problems
+    return tables
+
+
+def _blocks(parent: Any) -> Iterator[Any]:
+    for child in parent:
+        if child.tag in (f"{_W}p", f"{_W}tbl"):
+            yield child
+        else:
+            yield from _blocks(child)
+
+
+class _Reader:
+    def __init__(self, file: str, document: Any) -> None:
+        self.file, self.document = file, document
+        self.count = 0
+        self.counters: dict[str, dict[int, int]] = {}
+        self.problems: list[Problem] = []
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, paragraph {self.count}"
+
+    def lines(self, paragraph: Any) -> list[typed.Line]:
+        self.count += 1
+        pictures: list[Picture] = []
+        text = "".join(self._pieces(paragraph, pictures))
+        first, *rest = ((self._number(paragraph) if text.strip() else "") + text).split("\n")
+        lines = [typed.Line(self.place, as_text(first), pictures, new_paragraph=True)]
+        return lines + [typed.Line(self.place, as_text(line)) for line in rest]
+
+    def _pieces(self, parent: Any, pictures: list[Picture]) -> Iterator[str]:
+        for node in parent:
+            if node.tag in (f"{_W}pPr", f"{_W}del", f"{_W}moveFrom", _FALLBACK):
+                continue
+            if node.tag == f"{_W}t":
+                fonts = parent.find(f"{_W}rPr/{_W}rFonts")
+                symbol = fonts is not None and fonts.get(f"{_W}ascii") == "Symbol"
+                text = _from_symbol(node.text or "") if symbol else node.text or ""
+                yield shifted(text, _value(parent, "rPr/vertAlign"))
+            elif node.tag == f"{_W}sym":
+                yield self._symbol(node)
+            elif node.tag == f"{_MATH}oMath":
+                text = "".join(part.text or "" for part in node.iter(f"{_MATH}t"))
+                self._warn(f"An equation was read as “{text}”.")
+                yield text
+            elif node.tag.endswith(("}blip", "}imagedata")):
+                link = node.get(f"{_REL}embed") or node.get(f"{_REL}id")
+                if part := self.document.part.related_parts.get(link):
+                    pictures.append(Picture(part.partname.filename, part.blob))
+                else:
+                    self._warn("A picture is only linked, not held in the file.")
+            else:
+                yield _SIGNS.get(node.tag, "")
+                yield from self._pieces(node, pictures)
+
+    def _symbol(self, node: Any) -> str:
+        if node.get(f"{_W}font") == "Symbol":
+            return _from_symbol(chr(int(node.get(f"{_W}char"), 16)))
+        self._warn(f"A sign in the font {node.get(f'{_W}font')} could not be read.")
+        return "\ufffd"
+
+    def _warn(self, cause: str) -> None:
+        self.problems.append(Problem("warning", self.place, cause, "Check it, or retype it."))
+
+    def _number(self, paragraph: Any) -> str:
+        """What Word shows before a list item; the file does not hold it as text."""
+        style = self.document.styles.element.get_by_id(_value(paragraph, "pPr/pStyle") or "")
+        source = paragraph if _value(paragraph, "pPr/numPr/numId") or style is None else style
+        list_id = _value(source, "pPr/numPr/numId")
+        if not list_id or not list_id.isdecimal() or list_id == "0":
+            return ""
+        depth = int(_value(source, "pPr/numPr/ilvl") or 0)
+        numbering = self.document.part.numbering_part.element
+        definition = numbering.find(f"{_W}num[@{_W}numId='{list_id}']")
+        if definition is None:
+            return ""
+        abstract = _value(definition, "abstractNumId")
+        level = numbering.find(
+            f"{_W}abstractNum[@{_W}abstractNumId='{abstract}']/{_W}lvl[@{_W}ilvl='{depth}']"
+        )
+        restart = definition.find(f"{_W}lvlOverride[@{_W}ilvl='{depth}']")
+        start = int(_value(restart, "startOverride") or _value(level, "start") or 1)
+        counter = self.counters.setdefault(list_id, {})
+        counter[depth] = number = counter.get(depth, start - 1) + 1
+        for deeper in [d for d in counter if d > depth]:
+            del counter[deeper]
+        kind = _value(level, "numFmt")
+        letters = {"lowerLetter": ascii_lowercase, "upperLetter": ascii_uppercase}.get(kind or "")
+        if letters:
+            return f"{letters[(number - 1) % 26]}) "
+        if kind in ("lowerRoman", "upperRoman") and 0 < number <= 10:
+            return ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"][number - 1] + ". "
+        return f"{number}. " if kind == "decimal" else "• "
+
+
+def _from_symbol(text: str) -> str:
+    return "".join(chr(ord(c) - 0xF000) if c >= "\uf000" else c for c in text).translate(_SYMBOL)
+
+
+def _value(node: Any, path: str) -> str | None:
+    found = None if node is None else node.find("/".join(_W + step for step in path.split("/")))
+    return None if found is None else str(found.get(f"{_W}val"))
