@@ -1,0 +1,66 @@
+"""API keys. Each belongs to one host, and none is written anywhere but the system's keyring."""
+
+import os
+import re
+from urllib.parse import urlsplit
+
+from benchkit.providers import server_url
+from benchkit.providers.common import host, is_loopback
+from benchkit.types import BenchkitError, Model
+
+_USUAL_VARIABLES = {
+    "api.openai.com": "OPENAI_API_KEY",
+    "api.anthropic.com": "ANTHROPIC_API_KEY",
+    "ollama.com": "OLLAMA_API_KEY",
+}
+_SERVICE = "benchkit"
+
+
+def variable(url: str) -> str:
+    """The environment variable that holds this host's key."""
+    name = re.sub(r"\W", "_", urlsplit(url).hostname or "").upper()
+    return _USUAL_VARIABLES.get(host(url), f"BENCHKIT_KEY_{name}")
+
+
+def stored(provider: str, url: str) -> str:
+    """The key in the environment or the keyring, or nothing."""
+    names = [variable(url)]
+    # A vendor's key stays with the vendor, this computer, or the server that the environment names.
+    if provider in ("openai", "anthropic") and (is_loopback(url) or url == server_url(provider)):
+        names.append(f"{provider.upper()}_API_KEY")
+    return next(filter(None, map(os.environ.get, names)), None) or _from_keyring(url)
+
+
+def find(model: Model, typed: str = "") -> str:
+    if not model.base_url:
+        return ""
+    key = (typed or stored(model.provider, model.base_url)).strip()
+    if not key and host(model.base_url) in _USUAL_VARIABLES:
+        raise BenchkitError(
+            f"{host(model.base_url)} needs an API key. Enter it on the Run page, or set the "
+            f"environment variable {variable(model.base_url)}."
+        )
+    if not re.fullmatch(r"[!-~]*", key):  # the HTTP library's own error would print it
+        raise BenchkitError("The API key holds a space or a stray character. Copy it again.")
+    return key
+
+
+def remember(url: str, key: str) -> None:
+    import keyring
+
+    try:
+        keyring.set_password(_SERVICE, host(url), key.strip())
+    except Exception:  # each system's keyring has errors of its own
+        raise BenchkitError(
+            "This computer has no keyring that benchkit can use. Enter the key without having it "
+            f"remembered, or set the environment variable {variable(url)}."
+        ) from None
+
+
+def _from_keyring(url: str) -> str:
+    import keyring
+
+    try:
+        return keyring.get_password(_SERVICE, host(url)) or ""
+    except Exception:  # no keyring, or a locked one
+        return ""
