@@ -1,0 +1,1 @@
+"""Tables, figures, and the files that they are written to."""

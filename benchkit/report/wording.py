@@ -1,0 +1,67 @@
+"""Our fields in a reader's words, and numbers as a journal prints them."""
+
+import pandas as pd
+
+OUTCOMES = {
+    "correct": "Correct",
+    "incorrect": "Incorrect",
+    "2op": "Several options",
+    "eop": "Outside the options",
+    "nop": "No option",
+    "error": "Unusable",
+    "pending": "Awaiting review",
+}
+CONDITIONS = {
+    "none": "Text only",
+    "image": "Attach the images",
+    "caption": "The model describes them first",
+    "hint": "A human hint in their place",
+}
+OUTPUTS = {
+    "text": "Free text",
+    "structured": "Structured: the server enforces the form",
+    "instructed": "Structured: the prompt asks for the form",
+}
+PROMPTS = {
+    "specialist": "Specialist: weigh each option, then choose",
+    "direct": "Direct: the letter only",
+    "bare": "Bare: the question with no instruction",
+}
+TESTS = {
+    "mcnemar": "Exact McNemar",
+    "paired-t": "Paired t",
+    "wilcoxon": "Wilcoxon signed-rank",
+    "chi-square": "Chi-square (ignores the pairing)",
+}
+
+
+def with_interval(value: float | None, low: float, high: float, between: str = "–") -> str:
+    if value is None or pd.isna(value):
+        return ""
+    first, second, third = (f"{100 * x:.1f}".replace("-", "−") for x in (value, low, high))
+    return f"{first} ({second}{between}{third})"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return "under a minute"
+    return (
+        f"about {seconds / 60:.0f} min" if seconds < 5400 else f"about {seconds / 3600:.1f} hours"
+    )
+
+
+def accuracy_table(frame: pd.DataFrame) -> pd.DataFrame:
+    rows = zip(frame["accuracy"], frame["ci_low"], frame["ci_high"], strict=True)
+    shown = frame[["run", "n", *OUTCOMES]].rename(
+        columns={"run": "Run", "n": "Replies", **OUTCOMES}
+    )
+    shown.insert(2, "Accuracy, % (95% CI)", [with_interval(*row) for row in rows])
+    return shown
+
+
+def notes(frame: pd.DataFrame) -> list[str]:
+    return [f"{run}: {note}" for run, note in zip(frame["run"], frame["note"], strict=True) if note]

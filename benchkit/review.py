@@ -1,0 +1,47 @@
+"""Replies that wait for a person, and the labels that people give them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchkit.store import Database, exams, outcomes, replies
+from benchkit.types import BenchkitError, Image, Question, Reading, Response, Verdict
+
+
+@dataclass(frozen=True)
+class Card:
+    response: Response
+    question: Question  # in the wording that the model saw
+    images: tuple[Image, ...]
+
+
+def waiting(db: Database, disputed: bool = False) -> list[str]:
+    """The ids of responses that nobody has settled, or of those on which reviewers disagree."""
+    return [id for id, is_disputed in outcomes.pending(db) if is_disputed == disputed]
+
+
+def card(db: Database, response_id: str) -> Card:
+    found = replies.response(db, response_id)
+    if found is None:
+        raise BenchkitError("That reply is not in this study. Reload the page.")
+    dataset, response = found
+    question = exams.question(db, dataset, response.question, response.version)
+    return Card(response, question, exams.images(db, question.images))
+
+
+def label(
+    db: Database,
+    response_id: str,
+    reviewer: str,
+    verdict: Verdict,
+    picked: Sequence[str] = (),
+    adjudicator: bool = False,
+) -> None:
+    """On disk when it returns. The verdict `unsure` takes the reviewer's own label back."""
+    options = card(db, response_id).question.options
+    if not reviewer.strip():
+        raise BenchkitError("Each label is kept under its reviewer's name. Enter yours.")
+    if bool(picked) != (verdict == "picked") or not set(picked) <= set(options):
+        raise BenchkitError(f"Choose among the options {', '.join(options)}.")
+    letters = tuple(sorted(set(picked)))
+    reading = Reading(verdict, letters, "person", reader=reviewer.strip(), adjudicator=adjudicator)
+    replies.add_reading(db, response_id, reading)
