@@ -1,0 +1,49 @@
+"""Record the demo's replies from small open models: python data/record_replies.py [STUDY]
+
+It needs the extra `local`. Given the same STUDY file again, it resumes.
+"""
+
+import json
+import sys
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from benchkit import demo, runner
+from benchkit.store import open_database, replies, runs
+
+BASE = runner.Wish(demo.DATASET, "", prompt="direct", temperature=0, max_tokens=96)
+VISION = replace(BASE, model="local/SmolVLM-256M-Instruct")
+WISHES = [
+    replace(BASE, model="local/SmolLM2-1.7B-Instruct"),
+    replace(BASE, model="local/SmolLM2-360M-Instruct"),
+    replace(
+        BASE, model="local/SmolLM2-135M-Instruct", prompt="specialist", specialty="gastroenterology"
+    ),
+    VISION,
+    replace(VISION, condition="image", only_with_images=True),
+    replace(VISION, condition="caption", only_with_images=True),
+    replace(VISION, condition="hint", only_with_images=True),
+]
+
+
+def main(study: str) -> None:
+    db = open_database(study, create=True)
+    demo.load_exam(db)
+    for wish in WISHES:
+        name = wish.model.removeprefix("local/").removesuffix("-Instruct")
+        name += "" if wish.condition == "none" else f" + {wish.condition}"
+        (job,) = runner.start(db, [runner.plan(db, replace(wish, name=name))])
+        job.wait()
+        print(f"{name}: {job.done} replies", flush=True)
+    lines = []
+    for run in runs.all_runs(db):
+        lines.append({"run": asdict(run), "versions": runs.versions(db, run)[-1]})
+        calls = replies.calls(db, run, "caption") + replies.calls(db, run, "answer")
+        lines += [{"call": asdict(call)} for call in calls]
+        lines += [{"response": asdict(response)} for response in replies.responses(db, run)]
+    text = "".join(json.dumps(line, default=str, ensure_ascii=False) + "\n" for line in lines)
+    Path(demo.REPLIES).write_text(text, encoding="utf-8", newline="\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1] if len(sys.argv) > 1 else "recording.duckdb")
