@@ -1,0 +1,16 @@
+import streamlit as st
+
+from benchkit.ui import frame, home
+
+frame.begin("benchkit")
+st.write("Find out how well language and vision models answer a clinical exam.")
+db = None
+with frame.refusals():  # a study that will not open must not hide the way to the others
+    db = frame.study()
+    home.standing(db)
+left, right = st.columns(2)
+with left:
+    home.studies(db.path if db else None)
+with right:
+    if db:
+        home.first_try(db)

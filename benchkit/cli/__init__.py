@@ -1,0 +1,64 @@
+"""The command line. Commands import the library when they run, so that --help is quick."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchkit.cli import app, imports, results, run
+from benchkit.types import BenchkitError
+from benchkit.version import __version__
+
+cli = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # it can print local variables, and so an API key
+)
+cli.command("app")(app.start)
+cli.command("demo")(app.demo)
+cli.command("import")(imports.import_exam)
+cli.command("questions")(results.questions)
+cli.command("template")(imports.template)
+cli.command("run")(run.run)
+cli.command("install-local")(run.install_local)
+cli.command("import-responses")(imports.import_responses)
+cli.command("table", context_settings={"allow_extra_args": True})(results.table)
+cli.command("export")(results.export)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"benchkit {__version__}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _study(
+    context: typer.Context,
+    db: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="BENCHKIT_DB",
+            metavar="FILE",
+            help="The study. Default: the one open in the app.",
+        ),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show it.")
+    ] = False,
+) -> None:
+    """Find out how well language and vision models answer a clinical exam."""
+    context.obj = db
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows is not UTF-8 by default
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    try:
+        cli(prog_name="benchkit")
+    except BenchkitError as error:
+        sys.exit(str(error))

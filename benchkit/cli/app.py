@@ -1,0 +1,41 @@
+"""benchkit app, and benchkit demo."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from benchkit import places
+from benchkit.cli.common import study, tell
+
+
+def start(
+    context: typer.Context,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, metavar="N")] = None,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address.")
+    ] = False,
+) -> None:
+    """Open the app in the browser."""
+    from streamlit.web import cli as streamlit
+
+    if context.obj:
+        os.environ["BENCHKIT_DB"] = str(study(context, create=True).path)
+    # The config file says the same, but the environment would outrank it, and flags outrank both.
+    flags = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
+    flags += [f"--server.headless={no_browser}", *([f"--server.port={port}"] if port else [])]
+    tell("Leave this window open while you work. Ctrl-C closes benchkit.")
+    streamlit.main(["run", str(places.APP / "Home.py"), *flags], prog_name="streamlit")
+
+
+def demo(context: typer.Context) -> None:
+    """Add the demo exam and its recorded replies to a study."""
+    from benchkit import demo
+
+    if context.obj is None:
+        context.obj = demo.open_study()
+        places.remember(context.obj)
+    db = study(context, create=True)
+    demo.load(db)
+    print(f"The dataset “{demo.DATASET}” is in {db.path}.")
+    tell(demo.NOTE)

@@ -1,0 +1,108 @@
+"""benchkit import, import-responses and template."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from benchkit.cli.common import study, tell
+from benchkit.types import BenchkitError
+
+KeyBase = Annotated[
+    int | None, typer.Option(min=0, max=1, metavar="0|1", help="The number of the first option.")
+]
+SkipBadRows = Annotated[bool, typer.Option("--skip-bad-rows", help="Leave out rows with problems.")]
+
+
+def import_exam(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    name: Annotated[str, typer.Option(help="The dataset. One that exists is updated.")],
+    key_base: KeyBase = None,
+    key_as: Annotated[
+        Literal["letter", "text"] | None, typer.Option(help="How keys are written.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=ROLE", help="What a column holds. Repeatable.")
+    ] = None,
+    sheet: Annotated[list[str] | None, typer.Option(help="Only this sheet. Repeatable.")] = None,
+    images: Annotated[list[Path] | None, typer.Option(help="A folder or zip. Repeatable.")] = None,
+    fetch_images: Annotated[
+        bool, typer.Option("--fetch-images", help="Download image URLs.")
+    ] = False,
+    only_ids: Annotated[
+        Path | None, typer.Option(help="A file that lists the ids to keep.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of text that is not Unicode.")] = None,
+    skip_bad_rows: SkipBadRows = False,
+) -> None:
+    """Import an exam, or a corrected version of one."""
+    from benchkit import datasets
+    from benchkit.importing import columns, keys
+
+    if key_as and key_base is not None:
+        raise BenchkitError("Give --key-base for keys that are numbers, or --key-as; not both.")
+    if wrong := [pair for pair in column or [] if "=" not in pair]:
+        raise BenchkitError(f"--column {wrong[0]} needs the form NAME=ROLE, such as Solution=key.")
+    choices = datasets.Choices(
+        columns={pair.rpartition("=")[0]: pair.rpartition("=")[2] for pair in column or []},
+        sheets=sheet or [],
+        key_form=key_as or keys.counted_from(key_base),
+        images=images or [],
+        fetch_images=fetch_images,
+        only_ids=only_ids,
+        encoding=encoding,
+    )
+    exam = datasets.read(files, choices)
+    for used in (s for s in exam.sheets if s.used):
+        tell(f"{used.table.place}: {columns.describe(used.roles)}")
+    _warn([p for p in exam.problems if p.level == "warning"])
+    datasets.check(name, exam, skip_bad_rows)  # before a study file is made for nothing
+    changes = datasets.save(study(context, create=True), name, exam, skip_bad_rows)
+    _warn([p for p in exam.problems if p.level == "bad row"], "Left out")
+    print(f"“{name}” has {changes.summary()}", *changes.details(), sep="\n")
+
+
+def import_responses(
+    context: typer.Context,
+    file: Path,
+    dataset: Annotated[str, typer.Option(help="The dataset that the replies answer.")],
+    model_column: Annotated[
+        list[str] | None, typer.Option(help="A column with one model's replies. Repeatable.")
+    ] = None,
+    key_base: KeyBase = None,
+    skip_bad_rows: SkipBadRows = False,
+) -> None:
+    """Import replies that were made elsewhere."""
+    from benchkit import outside
+    from benchkit.importing import responses
+    from benchkit.store import exams
+
+    db = study(context)
+    found = responses.read(file, exams.questions(db, dataset), model_column or [])
+    intake = outside.save(db, dataset, found.replies, found.problems, skip_bad_rows, key_base)
+    _warn([p for p in intake.problems if p.level == "warning"])
+    _warn([p for p in intake.problems if p.level == "bad row"], "Left out")
+    print(f"Added {intake.summary()}")
+    for run, count in intake.added.items():
+        print(f"  {run}: {count:,}")
+
+
+def template(
+    context: typer.Context,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write exam.xlsx to.")],
+    dataset: Annotated[str | None, typer.Option(help="Fill it with this dataset.")] = None,
+) -> None:
+    """Write the template workbook, blank or filled with a dataset."""
+    from benchkit.report import template, writers
+
+    if (out / "exam.xlsx").exists():  # unlike results, it may hold somebody's typing
+        raise BenchkitError(f"{out / 'exam.xlsx'} exists. Move it, or choose another folder.")
+    files = template.files(study(context), dataset) if dataset else {"exam.xlsx": template.blank()}
+    print(writers.write_files(out, files)[0])
+
+
+def _warn(problems: Sequence[object], word: str = "Warning") -> None:
+    for problem in problems:
+        tell(f"{word}: {problem}")

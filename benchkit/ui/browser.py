@@ -1,0 +1,71 @@
+"""Look through a dataset's questions."""
+
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+import streamlit as st
+
+from benchkit.report import template, writers
+from benchkit.store import Database, exams
+from benchkit.types import Image, Question, counted
+from benchkit.ui import frame, question, text
+
+
+def show(db: Database) -> None:
+    if not exams.datasets(db):
+        st.info("The questions will be here once you have added an exam.")
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        dataset = frame.choose_dataset(db, "browse")
+        search = st.text_input("Search", placeholder="A word, a tag or an id").strip().casefold()
+        st.download_button(
+            "Download as a workbook",
+            lambda: (
+                writers.zipped(template.files(db, dataset.name))
+                if dataset.with_images
+                else template.files(db, dataset.name)["exam.xlsx"]
+            ),
+            "exam.zip" if dataset.with_images else "exam.xlsx",
+            icon=":material/download:",
+        )
+    counts = f"{counted(dataset.questions, 'question')}, {dataset.with_images:,} with images."
+    st.caption(text.plain(f"{counts} {dataset.note}"))
+    found = [
+        q
+        for q in exams.questions(db, dataset.name)
+        if search
+        in f"{q.id} {q.stem} {list(q.options.values())} {list(q.tags.values())}".casefold()
+    ]
+    if found:
+        listing(found, lambda q: exams.images(db, q.images), f"browse {dataset.name} {search}")
+    else:
+        st.info("No question holds those words.")
+
+
+def listing(
+    questions: Sequence[Question], images_of: Callable[[Question], Sequence[Image]], key: str
+) -> None:
+    """A table, and beside it the question that is selected in it."""
+    rows = [
+        (q.stem[:200], "; ".join(f"{k}. {q.options[k]}" for k in q.key)[:80], len(q.images))
+        for q in questions
+    ]
+    left, right = st.columns([3, 2])
+    picked = left.dataframe(
+        pd.DataFrame(rows, columns=["Question", "Key", "Images"]),
+        hide_index=True,
+        height=390,
+        on_select="rerun",
+        selection_mode="single-cell",
+        column_config={
+            "Question": st.column_config.TextColumn(width=340),
+            "Key": st.column_config.TextColumn(width=170),
+        },
+        key=f"{key} {len(rows)}",
+    )
+    cells = picked.selection.cells
+    chosen = questions[cells[0][0] if cells else 0]
+    with right.container(border=True, height=390):
+        st.caption(text.plain(f"Id: {chosen.id}. Click a row to see another question."))
+        question.show(chosen, images_of(chosen), with_key=True)
+        question.particulars(chosen)

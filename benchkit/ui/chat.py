@@ -1,0 +1,108 @@
+"""Copy each prompt into a web chat, and paste its reply back."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from benchkit import images, outside, prompts
+from benchkit.report import wording
+from benchkit.store import Database, exams, replies, runs
+from benchkit.types import Question, Run, Settings
+from benchkit.ui import frame, question, run_form, text
+
+_ENVIRONMENTS = {
+    "web": "A web chat",
+    "laptop": "An app on this computer",
+    "server": "Another server",
+}
+
+
+def show(db: Database, dataset: exams.Dataset) -> None:
+    chats = {
+        run.name: run
+        for run in reversed(runs.all_runs(db))
+        if run.dataset == dataset.name and run.settings and not run.model.provider
+    }
+    another = "Another model…"
+    name = (
+        st.selectbox("Model", [*chats, another], key=f"chat {dataset.name} {len(chats)}", width=420)
+        if chats
+        else another
+    )
+    if name in chats:
+        _desk(db, chats[name])
+    else:
+        _begin(db, dataset)
+
+
+def _begin(db: Database, dataset: exams.Dataset) -> None:
+    st.caption(
+        "For a model that you reach through a chat window. Note its details for your methods."
+    )
+    left, right = st.columns(2)
+    with left:
+        model = st.text_input("The model's name", placeholder="As the chat shows it")
+        version = st.text_input("Its version, if shown")
+        date = st.date_input("Date of use", format="YYYY-MM-DD")
+        environment = run_form.choose("Where you use it", _ENVIRONMENTS)
+    with right:
+        prompt, specialty = run_form.choose_prompt()
+        settings = Settings(prompt, prompts.instruction(prompt, specialty))
+        if dataset.with_images or dataset.with_hints:
+            offered = {
+                name: words for name, words in wording.CONDITIONS.items() if name != "caption"
+            }
+            settings = replace(settings, condition=run_form.choose("Images", offered))
+    if st.button("Begin", type="primary"):
+        details = {"version": version.strip(), "date of use": str(date)}
+        outside.begin_chat(db, dataset.name, model, settings, environment, details)
+        st.rerun()
+
+
+def _desk(db: Database, run: Run) -> None:
+    questions = {q.id: q for q in exams.questions(db, run.dataset)}
+    pasted = {response.question: response for response in replies.responses(db, run)}
+    todo = [id for id in questions if id not in pasted]
+    done = len(questions) - len(todo)
+    st.progress(done / len(questions), f"{done:,} of {len(questions):,} pasted")
+    if not todo:
+        st.success("Every question has its reply. To correct one, choose it below.")
+        st.page_link(frame.STATISTICS, label="See the results", icon=":material/arrow_forward:")
+    # The choice moves on only with this tab's own saves, never under the user's hands.
+    turn = st.session_state.setdefault("pastes", 0)
+    key = f"pasting {run.id} {turn}"
+    if st.session_state.get(key) not in questions:
+        st.session_state[key] = (todo or list(questions))[0]
+    id = st.selectbox(
+        "Question", list(questions), format_func=lambda id: question.label(questions[id]), key=key
+    )
+    left, right = st.columns(2)
+    with left:
+        _prompt(db, run, questions[id])
+    before = st.session_state.setdefault(
+        f"before {key} {id}", pasted[id].text if id in pasted else ""
+    )
+    with right, st.form(f"reply {key} {id}", border=False):
+        reply = st.text_area("2. Paste the whole reply here", before, height=260)
+        if st.form_submit_button(
+            "Save the correction" if before else "Save and go on", type="primary"
+        ):
+            outside.paste(db, run, questions[id], reply, correcting=bool(before))
+            st.session_state.pastes += 1
+            st.rerun()
+
+
+def _prompt(db: Database, run: Run, asked: Question) -> None:
+    assert run.settings is not None
+    request = prompts.answer_request(asked, run.settings, images=exams.images(db, asked.images))
+    st.markdown(":small[1. Copy this into a **new** chat, with the button at its top right]")
+    st.code(request.text, language=None, wrap_lines=True, height=260)
+    if request.images:
+        st.caption(text.plain("Attach these too: right-click to copy one, or save it."))
+        question.pictures(request.images, 200)
+    for number, image in enumerate(request.images, start=1):
+        kind = images.media_type(image.data)
+        name = f"image-{number}.{kind.removeprefix('image/')}"  # its own name may hold the answer
+        st.download_button(
+            f"Save image {number}", images.bare(image.data), name, kind, on_click="ignore"
+        )

@@ -1,0 +1,102 @@
+"""What every page starts with: the open study, and one way to show a refusal."""
+
+import contextlib
+import getpass
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import streamlit as st
+
+from benchkit import demo, places
+from benchkit.store import Database, exams, open_database
+from benchkit.types import BenchkitError
+from benchkit.ui import text
+
+HOME, IMPORT, RUN = "Home.py", "pages/1_Import.py", "pages/2_Run.py"
+REVIEW, STATISTICS = "pages/4_Review.py", "pages/5_Statistics.py"
+
+_STYLE = "<style>.stMainBlockContainer{padding:3rem 2.5rem 3rem;max-width:1300px}</style>"
+
+
+@contextlib.contextmanager
+def refusals() -> Iterator[None]:
+    try:
+        yield
+    except BenchkitError as error:
+        text.error(error)
+
+
+def begin(title: str) -> None:
+    """A link to a page skips Home.py, so each page must call this itself."""
+    st.set_page_config(f"{title} · benchkit", "🩺", "wide", initial_sidebar_state=200)
+    if st.get_option("server.address") not in ("127.0.0.1", "localhost", "::1") or st.get_option(
+        "browser.gatherUsageStats"
+    ):
+        st.error(
+            "This start of the app is open to the network or sends usage statistics, so it shows "
+            "no study. Start it with `python start.py` or `benchkit app`."
+        )
+        st.stop()
+    st.html(_STYLE)
+    st.title(title, anchor=False)
+    if message := st.session_state.pop("announcement", ""):
+        st.success(text.plain(message), icon=":material/check:")
+
+
+def study() -> Database:
+    """Each tab keeps its study, whatever another tab switches to."""
+    if "study" not in st.session_state:
+        path = os.environ.get("BENCHKIT_DB") or next(iter(places.recent_studies()), None)
+        with st.spinner("Opening the study…"):
+            st.session_state.study = open_database(path or demo.open_study(), create=True).path
+        places.remember(st.session_state.study)
+    db = open_database(st.session_state.study)
+    st.sidebar.caption("Open study")
+    st.sidebar.text(db.path.stem)
+    return db
+
+
+def page(title: str) -> Database:
+    begin(title)
+    with refusals():
+        return study()
+    st.page_link(HOME, label="Open another study", icon=":material/arrow_forward:")
+    st.stop()
+
+
+def switch_to(path: Path) -> None:
+    places.remember(path)
+    os.environ.pop("BENCHKIT_DB", None)  # or a reload would go back to the study that it names
+    st.session_state.clear()  # no choice made in one study may be applied to another
+    st.session_state.study = path
+    st.rerun()
+
+
+def announce(message: str) -> None:
+    """Draw the page again, with this at its top."""
+    st.session_state.announcement = message
+    st.rerun()
+
+
+def dead_end(message: str, label: str, page: str) -> None:
+    """An empty page says why, and where to go."""
+    st.info(message)
+    if st.button(label, type="primary"):
+        st.switch_page(page)
+    st.stop()
+
+
+def choose_dataset(db: Database, key: str) -> exams.Dataset:
+    found = {dataset.name: dataset for dataset in exams.datasets(db)}
+    if not found:
+        dead_end("This study has no questions yet.", "Import an exam", IMPORT)
+    return found[st.selectbox("Dataset", list(found), key=f"{key} dataset", width=420)]
+
+
+def your_name(label: str) -> str:
+    if "person" not in st.session_state:
+        st.session_state.person = ""
+        with contextlib.suppress(OSError, KeyError):
+            st.session_state.person = getpass.getuser()
+    return st.text_input(label, key="person", persist_state="session", width=220)

@@ -1,0 +1,88 @@
+"""Where a study stands, and the way to other studies."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from benchkit import demo, places, runner
+from benchkit.store import Database, exams, open_database, outcomes
+from benchkit.types import BenchkitError, counted
+from benchkit.ui import frame, local, text
+
+
+def standing(db: Database) -> None:
+    datasets, runs, waiting = exams.datasets(db), runner.progress(db), len(outcomes.pending(db))
+    st.subheader(text.plain(db.path.stem), anchor=False)
+    numbers = {
+        "Questions": sum(dataset.questions for dataset in datasets),
+        "Runs": len(runs),
+        "Replies": sum(run.done for run in runs),
+        "Waiting for review": waiting,
+    }
+    for column, (name, number) in zip(st.columns(4), numbers.items(), strict=True):
+        column.metric(name, f"{number:,}", border=True)
+    if not datasets:
+        step, page = "Import an exam", frame.IMPORT
+    elif not runs:
+        step, page = "Run a model", frame.RUN
+    elif any(run.going for run in runs):
+        step, page = "Watch the run", frame.RUN
+    elif waiting:
+        step, page = f"Review {counted(waiting, 'reply', 'replies')}", frame.REVIEW
+    elif any(run.missing and run.run.model.provider for run in runs):
+        step, page = "Resume the unfinished run", frame.RUN
+    else:
+        step, page = "See the results", frame.STATISTICS
+    if st.button(f"Next: {step}", type="primary", icon=":material/arrow_forward:"):
+        st.switch_page(page)
+    for dataset in datasets:
+        if dataset.note:
+            st.caption(text.plain(f"About “{dataset.name}”: {dataset.note}"))
+    st.caption(text.plain(f"The whole study is in one file: {db.path}"))
+
+
+def first_try(db: Database) -> None:
+    with st.container(border=True):
+        st.subheader("Try a real model, with no key", anchor=False)
+        st.write("A small open model answers the demo exam on this computer, in a few minutes.")
+        wish = demo.FIRST_TRY
+        local.size_notice([wish.model.removeprefix("local/")])
+        if st.button("Run it on the demo exam", icon=":material/play_arrow:"):
+            with frame.refusals():
+                local.install_if_needed()
+                if not any(dataset.note for dataset in exams.datasets(db)):
+                    db = open_database(demo.open_study())  # the user's own study stays as it is
+                    places.remember(db.path)
+                    st.session_state.study = db.path
+                runner.start(db, [runner.plan(db, wish)])
+                st.switch_page(frame.RUN)
+
+
+def studies(current: Path | None) -> None:
+    with st.container(border=True):
+        st.subheader("Studies", anchor=False)
+        new, known, elsewhere = st.tabs(["Start a new one", "Switch", "Open a file"])
+        with new, st.form("new study", border=False), frame.refusals():
+            name = st.text_input("Name of the study", placeholder="Board exam 2026")
+            if st.form_submit_button("Create"):
+                if (path := places.study_path(name)).exists():
+                    raise BenchkitError(
+                        "A study of that name exists. Switch to it, or choose another."
+                    )
+                frame.switch_to(open_database(path, create=True).path)
+        with known, frame.refusals():
+            demo_path = places.study_path("Demo")
+            paths = [p for p in dict.fromkeys([*places.known_studies(), demo_path]) if p != current]
+            chosen = st.selectbox("Study", paths, format_func=_named, placeholder="No other yet")
+            if st.button("Switch to it", disabled=chosen is None) and chosen:
+                frame.switch_to(
+                    demo.open_study() if chosen == demo_path else open_database(chosen).path
+                )
+        with elsewhere, st.form("open study", border=False), frame.refusals():
+            typed = st.text_input("Where the study file is", placeholder="…/Board exam 2026.duckdb")
+            if st.form_submit_button("Open") and typed.strip():
+                frame.switch_to(open_database(typed.strip().strip('"')).path)
+
+
+def _named(path: Path) -> str:
+    return path.stem if path.parent == places.studies_folder() else f"{path.stem} ({path.parent})"

@@ -1,0 +1,198 @@
+"""Add an exam: choose files, check how they were read, save."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from benchkit import datasets
+from benchkit.datasets import Choices, Exam
+from benchkit.importing import files, names
+from benchkit.importing.keys import KeyForm
+from benchkit.importing.table import as_text
+from benchkit.report import template
+from benchkit.store import Database, exams
+from benchkit.types import counted
+from benchkit.ui import browser, frame, problems, text, uploads
+
+_ROLES = {
+    "stem": "Question",
+    "key": "Key (the right answer)",
+    "options": "Options",
+    "id": "Id or number",
+    "context": "Context",
+    "image": "Image",
+    "caption": "Caption",
+    "hint": "Hint",
+    "explanation": "Explanation",
+    "human_correct": "Share of examinees right",
+    "letter": "The option's letter",
+    "reply": "A model's replies",
+    "tag": "Tag (topic, year, …)",
+    "ignore": "Leave out",
+} | {role: role.replace("option", "Option") for role in names.OPTION_ROLES}
+_KEY_FORMS: dict[KeyForm | None, str] = {
+    None: "Work it out from the file",
+    "letter": "As letters",
+    "text": "As the option's text",
+    "from 1": "As numbers: the first option is 1",
+    "from 0": "As numbers: the first option is 0",
+}
+
+
+@dataclass(frozen=True)
+class _Given:
+    exams: list[UploadedFile]
+    pasted: str
+    images: list[UploadedFile]
+    folder: str
+    only_ids: list[UploadedFile]
+
+    @property
+    def mark(self) -> str:
+        return repr(
+            (
+                [f.file_id for f in (*self.exams, *self.images, *self.only_ids)],
+                self.pasted,
+                self.folder,
+            )
+        )
+
+
+def show(db: Database) -> None:
+    turn = st.session_state.setdefault("imports", 0)  # new keys empty the widgets after a save
+    given, choices = _sources(turn)
+    if not given.exams and not given.pasted.strip():
+        st.caption(
+            "A table needs a row for each question, with its options and key. A Word or text file "
+            "needs numbered questions, lettered options and “Answer:” lines or a key at the end. "
+            "You will see how it was read before anything is saved."
+        )
+        st.download_button(
+            "Download a template workbook", template.blank, "exam.xlsx", icon=":material/download:"
+        )
+        return
+    files_mark = str(hash((*(f.file_id for f in given.exams), given.pasted)))
+    first = _read(given, choices)
+    choices = _adjust(first, choices, files_mark)
+    exam = _read(given, choices)
+    can_save, skip = problems.show(exam.problems, files_mark)
+    if exam.questions:
+        st.subheader(f"Preview: {counted(len(exam.questions), 'question')}", anchor=False)
+        browser.listing(exam.questions, lambda q: [exam.images[sha] for sha in q.images], "preview")
+    default = Path(given.exams[0].name).stem if given.exams else "Pasted exam"
+    name = st.text_input(
+        "Name of the dataset", default, key=f"name {files_mark}", width=420
+    ).strip()
+    if can_save and exams.exists(db, name):
+        changes = datasets.compare(db, name, exam)
+        st.info(text.plain(f"This updates “{name}” and keeps its runs. {changes.summary()}"))
+        if details := changes.details():
+            st.code("\n".join(details), language=None, height=min(24 * len(details) + 36, 200))
+    if st.button("Save to the study", type="primary", disabled=not can_save):
+        changes = datasets.save(db, name, exam, skip)
+        st.session_state.imports += 1
+        del st.session_state["readings"]
+        st.session_state["browse dataset"] = name
+        frame.announce(
+            "\n".join(
+                [f"Saved. “{name}” has {changes.summary()} Next, run a model.", *changes.notes[:6]]
+            )
+        )
+
+
+def _sources(turn: int) -> tuple[_Given, Choices]:
+    left, right = st.columns(2)
+    exam_files = left.file_uploader(
+        "The exam: Excel, CSV, Word, text, JSON or Parquet",
+        [*files.SUFFIXES, "zip"],
+        True,
+        key=f"exam {turn}",
+    )
+    images = right.file_uploader(
+        "Its images, if it has any: files or a zip", None, True, key=f"images {turn}"
+    )
+    with st.expander("Other ways in: pasted text, a folder of images, a subset"):
+        pasted = st.text_area("Paste the exam as text", key=f"pasted {turn}")
+        folder = st.text_input("A folder of images on this computer", key=f"folder {turn}")
+        fetch = st.checkbox("Fetch images that are given as web addresses", key=f"fetch {turn}")
+        ids = st.file_uploader(
+            "Keep only the ids listed in this file", ["json", "txt"], key=f"ids {turn}"
+        )
+        encoding = st.text_input(
+            "Encoding, if accents look wrong", placeholder="cp1250", key=f"encoding {turn}"
+        )
+    given = _Given(exam_files, pasted, images, folder.strip().strip('"'), [ids] if ids else [])
+    return given, Choices(fetch_images=fetch, encoding=encoding.strip() or None)
+
+
+def _read(given: _Given, choices: Choices) -> Exam:
+    """Kept for the session, since the page is drawn anew on every click."""
+    cache: dict[tuple[str, str], Exam] = st.session_state.setdefault("readings", {})
+    key = (given.mark, repr(choices))
+    cache[key] = cache.pop(key) if key in cache else _read_files(given, choices)
+    for old in list(cache)[:-2]:
+        del cache[old]
+    return cache[key]
+
+
+def _read_files(given: _Given, choices: Choices) -> Exam:
+    with uploads.scratch() as folder, st.spinner("Reading…"):
+        paths = uploads.saved(folder, given.exams)
+        if given.pasted.strip():
+            paths.append(folder / "Pasted text")
+            paths[-1].write_text(given.pasted, encoding="utf-8", errors="replace")
+        images = uploads.saved(folder, given.images)
+        images += [Path(given.folder).expanduser()] if given.folder else []
+        only_ids = next(iter(uploads.saved(folder, given.only_ids)), None)
+        return datasets.read(paths, replace(choices, images=images, only_ids=only_ids))
+
+
+def _adjust(first: Exam, choices: Choices, key: str) -> Choices:
+    """Shows how the columns were understood, and returns what the user has changed."""
+    used = [sheet for sheet in first.sheets if sheet.used] or first.sheets
+    understood = ", ".join(
+        dict.fromkeys(
+            f"{_ROLES[role].partition(' (')[0]}: “{c}”"
+            for c, role in used[0].roles.items()
+            if role in ("stem", "key")
+        )
+    )
+    with st.expander(
+        text.plain(f"Check the columns. {understood}"), expanded=bool(first.count("error"))
+    ):
+        sheets = list(dict.fromkeys(s.table.sheet for s in first.sheets if s.table.sheet))
+        default = list(dict.fromkeys(s.table.sheet for s in used if s.table.sheet))
+        wanted = default
+        if len(sheets) > 1:
+            wanted = st.multiselect("Sheets", sheets, default, key=f"sheets {key}")
+        form = st.selectbox(
+            "How keys are written",
+            list(_KEY_FORMS),
+            format_func=lambda f: _KEY_FORMS[f],
+            key=f"form {key}",
+            width=420,
+        )
+        columns: dict[str, tuple[str, object]] = {}
+        for sheet in first.sheets:
+            if sheet.table.sheet in wanted or not sheet.table.sheet:
+                for column, role in sheet.roles.items():
+                    columns.setdefault(column, (role, next(iter(sheet.table.values(column)), "")))
+        chosen, places = {}, st.columns(4)
+        for index, (column, (role, example)) in enumerate(columns.items()):
+            with places[index % 4]:
+                chosen[column] = st.selectbox(
+                    text.plain(column),
+                    list(_ROLES),
+                    list(_ROLES).index(role),
+                    format_func=lambda r: _ROLES[r],
+                    key=f"role {key} {column}",
+                )
+                st.caption(text.plain(" ".join(as_text(example).split())[:30] or "(empty)"))
+    changed = {column: role for column, role in chosen.items() if role != columns[column][0]}
+    if changed:  # the roles on show stay as they are, and are not worked out again around it
+        changed = chosen
+    return replace(
+        choices, columns=changed, key_form=form, sheets=[] if wanted == default else wanted
+    )

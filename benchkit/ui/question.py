@@ -1,0 +1,51 @@
+"""A question, as a card."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from benchkit import images
+from benchkit.types import Image, Question
+from benchkit.ui import text
+
+
+def pictures(shown: Sequence[Image], width: int = 340) -> None:
+    with st.container(horizontal=True):
+        for image in shown:
+            st.image(images.bare(image.data), width=width)
+
+
+def options(question: Question, with_key: bool) -> None:
+    text.show(
+        "\n".join(
+            f"{letter}. {option}" + ("   ✓ key" if with_key and letter in question.key else "")
+            for letter, option in question.options.items()
+        )
+    )
+
+
+def show(question: Question, shown: Sequence[Image], with_key: bool) -> None:
+    for paragraph in filter(None, (question.context, question.stem)):
+        text.show(paragraph)
+    options(question, with_key)
+    if shown:
+        pictures(shown)
+
+
+def particulars(question: Question) -> None:
+    share = question.human_correct
+    lines = {
+        "Caption": question.caption,
+        "Hint": question.hint,
+        "Explanation": question.explanation,
+        "Examinees who were right": "" if share is None else f"{share:.1%}",
+        **{name: v if isinstance(v, str) else "; ".join(v) for name, v in question.tags.items()},
+    }
+    if filled := [f"{name}: {value[:600]}" for name, value in lines.items() if value]:
+        st.caption(text.plain("\n".join(filled)))
+
+
+def label(question: Question) -> str:
+    """For a list to choose from. An id that is only a hash tells a person nothing."""
+    start = "" if question.id == question.wording else f"{question.id} · "
+    return start + " ".join(question.stem.split())[:90]

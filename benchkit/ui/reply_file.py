@@ -1,0 +1,51 @@
+"""Import a table of replies."""
+
+import pandas as pd
+import streamlit as st
+
+from benchkit import outside
+from benchkit.importing import responses
+from benchkit.store import Database, exams
+from benchkit.ui import frame, problems, text, uploads
+
+_BASES = {None: "Work it out", 1: "The first option is 1", 0: "The first option is 0"}
+
+
+def show(db: Database, dataset: str) -> None:
+    turn = st.session_state.setdefault("reply files", 0)
+    kinds = ["xlsx", "xls", "ods", "csv", "tsv", "json", "jsonl", "parquet"]
+    upload = st.file_uploader("A table of replies", kinds, key=f"replies {turn}")
+    if not upload:
+        st.caption(
+            "Either a row for each reply, with the columns run, question (its id) and text; or a "
+            "row for each question, with its id and a column for each model."
+        )
+        return
+    questions = exams.questions(db, dataset)
+    with uploads.scratch() as folder:
+        (path,) = uploads.saved(folder, [upload])
+        found = responses.read(path, questions)
+        with st.expander("Choose the columns"):
+            chosen = st.multiselect(
+                "Columns that each hold one model's replies",
+                found.columns,
+                placeholder="Work it out",
+            )
+            base = st.selectbox(
+                "Replies that are numbers", list(_BASES), format_func=lambda b: _BASES[b]
+            )
+        if chosen:
+            found = responses.read(path, questions, chosen)
+    intake = outside.prepare(db, dataset, found.replies, base)
+    can_save, skip = problems.show(found.problems + intake.problems, upload.file_id)
+    st.write(text.plain(f"This adds {intake.summary()}"))
+    if intake.added:
+        st.dataframe(
+            pd.DataFrame(intake.added.items(), columns=["Run", "Replies"]),
+            hide_index=True,
+            width=420,
+        )
+    if st.button("Save the replies", type="primary", disabled=not can_save or not intake.answers):
+        saved = outside.save(db, dataset, found.replies, found.problems, skip, base)
+        st.session_state["reply files"] += 1
+        frame.announce(f"Added {saved.summary()}")

@@ -1,0 +1,28 @@
+"""Show what a user or a model wrote as text.
+
+Streamlit reads most labels as Markdown, which turns 2*3*4 mg into 234 mg and fetches linked images.
+"""
+
+import html
+import re
+
+import streamlit as st
+
+
+def plain(text: object) -> str:
+    """For a label or a message: every sign that Markdown could act on is escaped."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text)).replace("\n", "  \n")
+
+
+def without_flags(message: object) -> str:
+    """Messages name the command line's flags in brackets; a page has controls instead."""
+    return re.sub(r" \(--[^()]*\)", "", str(message))
+
+
+def show(text: str) -> None:
+    style = "white-space:pre-wrap;overflow-wrap:anywhere"
+    st.html(f'<div dir="auto" style="{style}">{html.escape(text)}</div>')
+
+
+def error(message: object) -> None:
+    st.error(plain(without_flags(message)), icon=":material/error:")
