@@ -21,7 +21,7 @@ _PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 
 
 def installed() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("torch", "transformers", "llguidance"))
+    return all(_has(name) for name in ("torch", "transformers", "llguidance"))
 
 
 def size_notice() -> str:
@@ -34,9 +34,9 @@ def size_notice() -> str:
 
 def install(show: Callable[[str], None]) -> None:
     """`show` gets each line of the installer's output."""
-    if not importlib.util.find_spec("pip"):
+    if not _has("pip"):
         _run([sys.executable, "-m", "ensurepip"], show)
-    if _linux() and not _has_gpu() and not importlib.util.find_spec("torch"):
+    if _linux() and not _has_gpu() and not _has("torch"):
         _install_cpu_torch(show)
     _run([*_PIP, "install", "-r", str(APP / "requirements-local.txt")], show)
     importlib.invalidate_caches()
@@ -44,15 +44,21 @@ def install(show: Callable[[str], None]) -> None:
 
 def _install_cpu_torch(show: Callable[[str], None]) -> None:
     """On Linux, plain `torch` brings gigabytes of CUDA libraries that a CPU cannot use."""
-    offered = subprocess.run(
-        [*_PIP, "index", "versions", "torch"], capture_output=True, text=True, errors="replace"
-    )
-    if build := re.search(r"\d[\d.]*\+cpu\b", offered.stdout):  # as on a hospital's own mirror
+    if build := re.search(r"\d[\d.]*\+cpu\b", _torch_versions()):  # as on a hospital's own mirror
         _run([*_PIP, "install", f"torch=={build[0]}"], show)
     else:  # uv knows where PyTorch publishes its CPU builds
         _run([*_PIP, "install", "uv"], show)
         uv = [sys.executable, "-m", "uv", "pip", "install", "--python", sys.executable]
         _run([*uv, "--torch-backend", "cpu", "torch"], show)
+
+
+def _torch_versions() -> str:
+    command = [*_PIP, "index", "versions", "torch"]
+    return subprocess.run(command, capture_output=True, text=True, errors="replace").stdout
+
+
+def _has(module: str) -> bool:
+    return importlib.util.find_spec(module) is not None
 
 
 def _linux() -> bool:

@@ -88,5 +88,10 @@ def key_field(provider: str, url: str, place: str = "") -> str:
 
 def _models(key: str, offered: list[str], placeholder: str, preset: bool = False) -> list[str]:
     return st.multiselect(
-        "Models", offered, accept_new_options=True, placeholder=placeholder, key=f"models {key}"
+        "Models",
+        offered,
+        offered[:1] if preset else None,
+        accept_new_options=True,
+        placeholder=placeholder,
+        key=f"models {key}",
     )

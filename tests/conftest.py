@@ -1,0 +1,109 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import settings
+
+from benchkit import Study
+from benchkit.providers import local_setup
+from benchkit.runner import sitting
+from benchkit.store import open_database
+from tests.helpers import (
+    HEADER,
+    exam_rows,
+    free_port,
+    listening,
+    need,
+    picture,
+    wait_for,
+    write_csv,
+)
+from tests.scripted import Scripted
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_environment(tmp_path, monkeypatch):
+    """No test sees the user's own keys, servers, keyring or studies."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "OLLAMA_", "BENCHKIT_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("BENCHKIT_HOME", str(tmp_path / "studies"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setattr(sitting, "FIRST_WAIT", 0.01)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "étude 1.duckdb"
+
+
+@pytest.fixture
+def study(path, tmp_path):
+    """With "exam", of four questions, and "pictures", whose first question has an image."""
+    (tmp_path / "secret diagnosis.png").write_bytes(picture())
+    first, second = exam_rows(2)
+    rows = [
+        [*HEADER, "image", "hint", "caption"],
+        [*first, "secret diagnosis.png", "A red field.", "The legend."],
+        second,
+    ]
+    with Study(path) as study:
+        study.import_questions(
+            write_csv(tmp_path / "exam.csv", [HEADER, *exam_rows()]), name="exam"
+        )
+        study.import_questions(write_csv(tmp_path / "pictures.csv", rows), name="pictures")
+        yield study
+
+
+@pytest.fixture
+def db(study, path):
+    return open_database(path)
+
+
+@pytest.fixture
+def server():
+    with Scripted() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def local_models():
+    need(local_setup.installed(), "the extra “local”: python start.py install-local")
+
+
+@pytest.fixture(scope="session")
+def ollama(tmp_path_factory):
+    """The address of a real server of our own, with SmolLM2-135M as the model "smol"."""
+    need(shutil.which("ollama"), "Ollama on the PATH")
+    need(
+        local_setup.installed(),
+        "the extra “local”, to fetch a model: python start.py install-local",
+    )
+    from huggingface_hub import snapshot_download
+
+    folder, port = tmp_path_factory.mktemp("ollama"), free_port()
+    weights = snapshot_download(
+        "HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "*.safetensors", "*.txt"]
+    )
+    shutil.copytree(weights, folder / "smol")  # Ollama will not follow the cache's links
+    (folder / "Modelfile").write_text(
+        "FROM ./smol\nPARAMETER num_thread 1\nPARAMETER repeat_penalty 1\n", encoding="utf-8"
+    )
+    own = {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_MODELS": str(folder / "models")}
+    env = os.environ | own | {"OLLAMA_NO_CLOUD": "1", "HOME": str(folder)}
+    quiet = {"env": env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(["ollama", "serve"], **quiet) as process:
+        try:
+            wait_for(lambda: listening(port))
+            subprocess.run(
+                ["ollama", "create", "smol", "-q", "q8_0"], cwd=folder, check=True, **quiet
+            )
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.terminate()
+    shutil.rmtree(folder, ignore_errors=True)

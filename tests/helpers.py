@@ -1,0 +1,104 @@
+"""Small tools that the tests share."""
+
+import csv
+import io
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from benchkit import datasets
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+HEADER = ["id", "question", "A", "B", "C", "D", "key"]
+OPTIONS = ["Colonoscopy", "Biopsy", "Antibiotics", "Surgery"]
+
+
+def need(present, what):
+    """Skip for want of a real part, except in CI, which is there to have them all."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def shared(name):
+    if not (SHARED / name).exists():
+        pytest.skip(f"needs the public data in ../shared/data/{name}")
+    return SHARED / name
+
+
+def exam_rows(count=4):
+    """The keys go A, B, C, D, A, …"""
+    return [[f"q{i + 1}", f"Question {i + 1}?", *OPTIONS, "ABCD"[i % 4]] for i in range(count)]
+
+
+def write_csv(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", newline="", encoding=encoding) as file:
+        csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+def picture(colour="red", kind="PNG", size=(8, 6), **options):
+    out = io.BytesIO()
+    Image.new("RGB", size, colour).save(out, kind, **options)
+    return out.getvalue()
+
+
+def read(*paths, **choices):
+    return datasets.read(list(paths), datasets.Choices(**choices))
+
+
+def clean(*paths, **choices):
+    """The questions of files that must give no more than warnings."""
+    exam = read(*paths, **choices)
+    assert stopping(exam) == ""
+    return exam.questions
+
+
+def stopping(exam):
+    return "\n".join(str(problem) for problem in exam.problems if problem.level != "warning")
+
+
+def warned(exam):
+    return "\n".join(str(problem) for problem in exam.problems if problem.level == "warning")
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "benchkit", *map(str, arguments)]
+
+
+def cli(*arguments, ok=True):
+    done = subprocess.run(
+        command(*arguments), capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL
+    )
+    assert "Traceback" not in done.stderr
+    assert (done.returncode == 0) == ok, done.stderr
+    return done
+
+
+def cli_json(*arguments):
+    return json.loads(cli(*arguments, "--format", "json").stdout)
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)

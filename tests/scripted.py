@@ -1,0 +1,80 @@
+"""A loopback server for faults and paid APIs. Its shapes follow the SDKs' response types."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Raw:
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+def chat(path, text, stop=None):
+    if path.endswith("/messages"):
+        content = [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": text}]
+        usage = {"input_tokens": 11, "output_tokens": 3}
+        return {
+            "model": "m-1",
+            "content": content,
+            "stop_reason": stop or "end_turn",
+            "usage": usage,
+        }
+    message = {"role": "assistant", "content": text}
+    if path == "/api/chat":
+        counts = {"prompt_eval_count": 11, "eval_count": 3}
+        return {"model": "m-1", "message": message, "done_reason": stop or "stop", **counts}
+    choice = {"index": 0, "message": message, "finish_reason": stop or "stop"}
+    return {
+        "model": "m-1",
+        "choices": [choice],
+        "usage": {"prompt_tokens": 11, "completion_tokens": 3},
+    }
+
+
+class Scripted(ThreadingHTTPServer):
+    """`answer` takes a request's body, and returns a text, a (text, stop reason) pair or a Raw."""
+
+    request_queue_size = 64
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.answer = lambda body: "The answer is A."
+        self.shown = {"capabilities": ["completion", "vision"]}
+        self.bodies, self.headers = [], []
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        pass  # a client that was killed on purpose
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(Raw(200, {"version": "0", "models": [{"name": "m"}], "data": [{"id": "m"}]}))
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.headers.append({name.lower(): v for name, v in self.headers.items()})
+        if self.path == "/api/show":
+            return self._send(Raw(200, self.server.shown))
+        self.server.bodies.append(body)
+        said = self.server.answer(body)
+        if not isinstance(said, Raw):
+            said = Raw(200, chat(self.path, *([said] if isinstance(said, str) else said)))
+        self._send(said)
+
+    def _send(self, raw):
+        data = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
+        self.send_response(raw.status)
+        for name, value in {"content-type": "application/json", **raw.headers}.items():
+            self.send_header(name, value)
+        self.send_header("content-length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *arguments):
+        pass

@@ -1,0 +1,86 @@
+"""Against a real Ollama server and real small models. They are weak: no accuracy is asserted."""
+
+import json
+
+import pytest
+
+from benchkit import BenchkitError
+from benchkit.providers import discovery
+from tests.helpers import HEADER, OPTIONS, write_csv
+
+SHORT = {"prompt": "direct", "temperature": 0, "max_tokens": 12, "limit": 1}
+TEXT_MODEL, VISION_MODEL = "local/SmolLM2-135M-Instruct", "local/SmolVLM-256M-Instruct"
+
+
+@pytest.fixture
+def endless(study, tmp_path):
+    rows = [HEADER, ["q1", "The liver is large. " * 3000 + "What now?", *OPTIONS, "A"]]
+    study.import_questions(write_csv(tmp_path / "long.csv", rows), name="long")
+    return "long"
+
+
+@pytest.mark.parametrize(
+    ("provider", "suffix"), [("ollama", ""), ("openai", "/v1"), ("anthropic", "")]
+)
+def test_each_sdk_gets_a_reply_within_the_limit(study, ollama, provider, suffix):
+    study.run("exam", f"{provider}/smol", base_url=ollama + suffix, **SHORT)
+    assert study.table("responses")["text"].item().strip()
+    run = study.table("runs").iloc[0]
+    assert run["input_tokens"] > 20 and 0 < run["output_tokens"] <= 12
+
+
+@pytest.mark.parametrize("model", ["ollama/smol", "openai/smol", TEXT_MODEL])
+def test_structured_output_is_enforced(study, ollama, model):
+    url = {"ollama/smol": ollama, "openai/smol": f"{ollama}/v1"}.get(model)
+    study.run(
+        "exam", model, base_url=url, output="structured", **SHORT | {"max_tokens": 150, "limit": 2}
+    )
+    table = study.table("responses")
+    finished = table[table["flag"] == ""]
+    assert len(finished) and set(finished["read_by"]) == {"structured"}
+    assert all(json.loads(text)["answer"] in "ABCD" for text in finished["text"])
+
+
+def test_ollama_is_found_and_its_defaults_are_recorded(study, ollama, monkeypatch, server):
+    monkeypatch.setenv("OLLAMA_HOST", ollama)
+    monkeypatch.setattr(discovery, "LM_STUDIO_URL", server.url)
+    assert discovery.running_servers()[0].models == ["smol:latest"]
+    study.run("exam", "ollama/smol", **SHORT)
+    assert "repeat_penalty 1" in study.table("runs")["versions"].item()
+
+
+def test_ollama_refuses_what_it_would_drop(study, ollama, endless):
+    with pytest.raises(BenchkitError, match="cannot see images"):
+        study.run("pictures", "ollama/smol", base_url=ollama, condition="image")
+    with pytest.raises(BenchkitError, match="context"):
+        study.run(endless, "ollama/smol", base_url=ollama, **SHORT)
+    with pytest.raises(BenchkitError, match="Check the name “absent”"):
+        study.run("exam", "ollama/absent", base_url=ollama)
+    assert study.table("responses").empty
+
+
+def test_a_local_model_refuses_what_it_would_drop(study, local_models, endless):
+    with pytest.raises(BenchkitError, match="cannot see images"):
+        study.run("pictures", TEXT_MODEL, condition="image")
+    with pytest.raises(BenchkitError, match="takes 8,192"):
+        study.run(endless, TEXT_MODEL, **SHORT)
+    assert study.table("responses").empty
+
+
+def test_a_local_model_from_a_folder_follows_its_seed(study, local_models):
+    from huggingface_hub import snapshot_download
+
+    patterns = ["*.json", "*.safetensors", "*.txt"]
+    folder = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=patterns)
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        study.run("exam", f"local/{folder}", name=name, seed=seed, **SHORT | {"temperature": 2})
+    a, b, c = study.table("responses")["text"]
+    assert a == b != c
+
+
+def test_a_vision_model_describes_the_image_and_then_answers(study, db, local_models):
+    study.run("pictures", VISION_MODEL, condition="caption", **SHORT)
+    caption, answer = db.rows("FROM calls ORDER BY rowid")
+    assert (caption["purpose"], answer["purpose"]) == ("caption", "answer")
+    assert "red" in caption["text"].lower()
+    assert caption["text"].strip() in json.loads(answer["sent"])["text"]

@@ -1,0 +1,201 @@
+import base64
+import io
+import json
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+from PIL import Image
+
+from benchkit import BenchkitError, runner
+from benchkit.store import runs
+from tests.helpers import HEADER, cli, command, exam_rows, free_port, wait_for, write_csv
+from tests.scripted import Raw
+
+pytestmark = pytest.mark.filterwarnings("ignore:Text only")
+
+
+@pytest.fixture
+def run(study, server):
+    return lambda dataset="exam", **settings: study.run(
+        dataset, "openai/m", base_url=server.url, **settings
+    )
+
+
+def counts(study, *names):
+    return tuple(study.table("accuracy").iloc[-1][list(names)])
+
+
+def text_of(body):
+    content = body["messages"][0]["content"]
+    return content if isinstance(content, str) else content[-1]["text"]
+
+
+def in_turn(*replies):
+    """The last one is given for ever."""
+    left = list(replies)
+    return lambda body: left.pop(0) if len(left) > 1 else left[0]
+
+
+def test_the_same_call_resumes_and_pays_for_nothing_twice(study, server, run):
+    assert run(limit=2) == run() == run() == "m"
+    assert len(server.bodies) == 4
+    assert counts(study, "n", "correct", "missing") == (4, 1, 0)
+
+
+def test_other_settings_are_another_run_or_a_refusal(server, run):
+    assert [run(temperature=t) for t in (0, 1, 0.0)] == ["m", "m (2)", "m"]
+    with pytest.raises(BenchkitError, match="temperature: was 0, now 1"):
+        run(name="m", temperature=1)
+    assert len(server.bodies) == 8
+
+
+def test_repeats_are_separate_calls_under_different_seeds(server, run):
+    run(repeats=3, limit=1, seed=7)
+    assert [body["seed"] for body in server.bodies] == [7, 8, 9]
+
+
+def test_the_prompt_is_pinned(server, run):
+    run("pictures", prompt="direct", condition="hint", limit=1)
+    assert text_of(server.bodies[0]) == (
+        "Answer this multiple-choice question. Give the letter of your choice and no more.\n\n"
+        "In place of this question's images, a short description follows the options.\n\n"
+        "Question 1?\n\nA. Colonoscopy\nB. Biopsy\nC. Antibiotics\nD. Surgery\n\n"
+        "Description of the images: A red field."
+    )
+
+
+@pytest.mark.parametrize("condition", ["none", "image", "caption", "hint"])
+def test_each_condition_sends_its_own_part_and_no_other(server, run, condition):
+    server.answer = lambda body: "A" if "Question" in text_of(body) else "It shows a square."
+    run("pictures", condition=condition)
+    *first, answer, without_image = map(json.dumps, server.bodies)
+    assert ("image_url" in answer) == (condition == "image")
+    assert ("A red field." in answer) == (condition == "hint")
+    assert ("It shows a square." in answer) == (condition == "caption")
+    assert ["image_url" in sent and "Question" not in sent for sent in first] == [True] * (
+        condition == "caption"
+    )
+    assert "image" not in without_image
+    assert "secret" not in answer and "legend" not in answer
+
+
+def test_the_preview_is_what_is_sent_and_stored(db, server, run):
+    plan = runner.plan(
+        db, runner.Wish("pictures", "openai/m", server.url, condition="image", limit=1)
+    )
+    (request,) = runner.preview(db, plan, plan.questions["q1"])
+    assert runs.all_runs(db) == [] and server.bodies == []
+    run("pictures", condition="image", limit=1)
+    (sent,), (call,) = server.bodies, db.rows("FROM calls")
+    assert text_of(sent) == request.text
+    data = sent["messages"][0]["content"][0]["image_url"]["url"].partition(",")[2]
+    assert Image.open(io.BytesIO(base64.b64decode(data))).getpixel((0, 0)) == (255, 0, 0)
+    stored = call["sent"].replace(f"<image {request.images[0].sha256}>", data)
+    assert json.loads(stored) == sent
+
+
+def test_a_refusal_is_never_passed_on_as_a_caption(study, server, run):
+    server.answer = lambda body: "I'm sorry, but I can't help with medical images."
+    run("pictures", condition="caption", limit=1)
+    assert len(server.bodies) == 3 and all("Question" not in text_of(b) for b in server.bodies)
+    assert counts(study, "n", "error", "captions_failed") == (1, 1, 1)
+
+
+def test_a_caption_is_not_paid_for_again_on_resuming(study, server, run):
+    server.answer = in_turn("It shows a square.", Raw(401), "A")
+    with pytest.raises(BenchkitError):
+        run("pictures", condition="caption", limit=1)
+    run("pictures", condition="caption", limit=1)
+    assert len(server.bodies) == 3 and "It shows a square." in text_of(server.bodies[-1])
+    assert counts(study, "correct") == (1,)
+
+
+def test_a_condition_that_cannot_be_met_is_refused_before_any_call(study, server, run, tmp_path):
+    with pytest.raises(BenchkitError, match="has an image"):
+        run(condition="image")
+    rows = [[*HEADER, "image"], [*exam_rows()[0], "secret diagnosis.png"]]
+    study.import_questions(write_csv(tmp_path / "e.csv", rows), name="no hints")
+    with pytest.raises(BenchkitError, match=r"no hint \(q1\)"):
+        run("no hints", condition="hint")
+    assert server.bodies == [] and study.table("runs").empty
+
+
+def test_a_busy_server_is_tried_again(study, server, run):
+    server.answer = in_turn(Raw(429, headers={"retry-after": "0"}), Raw(503), "A")
+    run(limit=1)
+    assert len(server.bodies) == 3 and counts(study, "n", "correct") == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "said", "calls"),
+    [
+        (Raw(401), "API key", 1),
+        (Raw(404), "Check the name", 1),
+        (Raw(429, {"error": {"code": "insufficient_quota"}}), "credit", 1),
+        (Raw(500), "busy or failing", 8),
+        (Raw(400, "temperature is not supported"), "temperature is not supported", 4),
+        (Raw(200, "<html>Sign in</html>"), "not a model's reply", 4),
+    ],
+)
+def test_a_failed_call_is_no_response(study, db, server, run, fault, said, calls):
+    server.answer = lambda body: fault
+    with pytest.raises(BenchkitError, match=said):
+        run()
+    assert len(server.bodies) == calls
+    assert counts(study, "n", "missing") == (0, 4)
+    assert said in runner.progress(db)[0].problem
+    server.answer = lambda body: "A"
+    run()
+    assert counts(study, "n", "missing", "note") == (4, 0, "")
+
+
+def test_a_server_that_is_not_there_is_named(study):
+    url = f"http://127.0.0.1:{free_port()}"
+    with pytest.raises(BenchkitError, match=f"No answer came from {url}"):
+        study.run("exam", "ollama/m", base_url=url)
+
+
+def test_odd_replies_are_kept_as_what_they_are(study, server, run):
+    server.answer = in_turn("B \ud83d\x00", ("Let me think", "length"), ("", "content_filter"), "")
+    run()
+    table = study.table("responses")
+    assert table["text"][0] == "B \ufffd\x00"
+    assert list(table["flag"]) == ["", "cut_off", "filtered", ""]
+    assert list(table["outcome"][1:]) == ["pending", "nop", "error"]
+
+
+def test_stop_saves_the_reply_on_its_way_and_resume_finishes(study, db, server):
+    release = threading.Event()
+    server.answer = lambda body: release.wait(60) and "A"
+    wish = runner.Wish("exam", "openai/m", server.url)
+    (job,) = runner.start(db, [runner.plan(db, wish)])
+    wait_for(lambda: server.bodies)
+    assert runner.progress(db)[0].going
+    with pytest.raises(BenchkitError, match="already going"):
+        runner.start(db, [runner.plan(db, wish)])
+    runner.stop(db, job.plan.run)
+    release.set()
+    job.ended.wait()
+    (state,) = runner.progress(db)
+    assert (state.done, state.missing, state.going) == (1, 3, False)
+    runner.start(db, [runner.plan_resume(db, state.run)])[0].wait()
+    assert len(server.bodies) == 4 and counts(study, "n") == (4,)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(("how", "may_lose"), [("SIGINT", 0), ("SIGKILL", 3)])
+def test_an_interrupted_command_resumes(study, path, server, how, may_lose):
+    server.answer = lambda body: threading.Event().wait(0.02) or "A"
+    arguments = ["--db", path, "run", "exam", "--model", "openai/m", "--base-url", server.url]
+    arguments += ["--repeats", 25, "--concurrency", 3]
+    with subprocess.Popen(command(*arguments), stderr=subprocess.PIPE) as process:
+        wait_for(lambda: len(server.bodies) > 10)
+        process.send_signal(getattr(signal, how))
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode != 0
+    cli(*arguments)
+    assert counts(study, "n", "questions", "missing") == (100, 4, 0)
+    assert len(server.bodies) <= 100 + may_lose
