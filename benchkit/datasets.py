@@ -6,7 +6,8 @@ from typing import Any, Literal
 from benchkit import outside
 from benchkit.importing import changes, responses
 from benchkit.importing.changes import Changes
-from benchkit.importing.exam import Choices, Exam, read
+from benchkit.importing.exam import Exam, read
+from benchkit.importing.sheets import Choices
 from benchkit.importing.table import as_text, refuse_problems
 from benchkit.store import Database, descriptions, exams, runs
 from benchkit.types import BenchkitError

@@ -1,25 +1,22 @@
-"""Replies that benchkit did not call for: from a file, or pasted from a web chat."""
+"""Save replies that were made elsewhere and came in a file, with the labels that they bring."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from string import ascii_uppercase as LETTERS
 
-from benchkit import runner
 from benchkit.importing.responses import Saved
-from benchkit.importing.table import Problem, as_text, quoted, refuse_problems
-from benchkit.reading import UNSURE, read_answer, read_response
+from benchkit.importing.table import Problem, quoted, refuse_problems
+from benchkit.reading import UNSURE, read_answer
 from benchkit.store import Database, exams, replies, runs
 from benchkit.types import (
     Answer,
-    BenchkitError,
     Model,
     Question,
     Rating,
     Reading,
     Response,
     Run,
-    Settings,
     Verdict,
     counted,
 )
@@ -31,6 +28,7 @@ _NO_OPTION: dict[str, Verdict] = {
     "noa": "unusable",
     "error": "unusable",
 }
+_LABEL = "imported label"
 _VERDICTS = ("correct", "incorrect", "2op")
 
 
@@ -41,12 +39,15 @@ class Intake:
     new_runs: list[Run] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
     added: Counter[str] = field(default_factory=Counter)  # by run name
+    relabelled: list[Answer] = field(default_factory=list)
     known: int = 0
     problems: list[Problem] = field(default_factory=list)
 
     def summary(self) -> str:
         number = counted(len(self.answers), "reply", "replies")
         text = f"{number} for {counted(len(self.added), 'run')}"
+        if self.relabelled:
+            text += f", and {counted(len(self.relabelled), 'corrected label')}"
         return text + (f"; {self.known:,} more were in the study already." if self.known else ".")
 
 
@@ -71,23 +72,42 @@ def prepare(
             intake.problems.append(Problem("error", own[0].place, cause, fix))
         if name not in stored:
             intake.new_runs.append(run)
-        texts = {(r.question, r.repeat): r.text for r in replies.responses(db, run)}
-        for reply in own:
-            before = texts.get((reply.question, reply.repeat))
-            if before is None:
-                texts[reply.question, reply.repeat] = reply.text
-                answer = _answer(
-                    run, reply, questions[reply.question], number_base, intake.problems
-                )
-                intake.answers.append(answer)
-                intake.added[name] += 1
-            elif before == reply.text:
-                intake.known += 1
-            else:
-                cause = f"“{name}” already has another reply to question {reply.question}."
-                fix = "Give this one its own repeat number, or another run name."
-                intake.problems.append(Problem("bad row", reply.place, cause, fix))
+        base = 1 if number_base is None and _counts_options(own, questions) else number_base
+        _add(db, run, own, questions, base, intake)
     return intake
+
+
+def _add(
+    db: Database,
+    run: Run,
+    saved: list[Saved],
+    questions: Mapping[str, Question],
+    number_base: int | None,
+    intake: Intake,
+) -> None:
+    stored = {(r.question, r.repeat): r for r in replies.responses(db, run)}
+    labels = replies.ratings(db, run, _LABEL)
+    for reply in saved:
+        before = stored.get((reply.question, reply.repeat))
+        label = f"{reply.answer}|{reply.label}"
+        if before and before.text != reply.text:
+            cause = f"“{run.name}” already has another reply to question {reply.question}."
+            fix = "Give this one its own repeat number, or another run name."
+            intake.problems.append(Problem("bad row", reply.place, cause, fix))
+        elif before and label in ("|", labels.get(before.id)):
+            intake.known += 1
+        else:
+            answer = _answer(run, reply, questions[reply.question], number_base, intake.problems)
+            if label != "|":  # kept, to tell on the next import whether it was corrected
+                verdict = answer.ratings or (Rating("verdict", "", IMPORTED),)
+                answer = replace(answer, ratings=(*verdict, Rating(_LABEL, label, IMPORTED)))
+            if before:
+                intake.relabelled.append(replace(answer, response=before))
+            else:
+                stored[reply.question, reply.repeat] = answer.response
+                labels[answer.response.id] = label
+                intake.answers.append(answer)
+                intake.added[run.name] += 1
 
 
 def save(
@@ -106,49 +126,21 @@ def save(
         for run in intake.new_runs:
             runs.add(db, run)
         replies.save(db, [], intake.answers)
+        taken_back = _by_person("unsure", (), "")
+        replies.reread(db, [Answer(answer.response, taken_back) for answer in intake.relabelled])
+        replies.reread(db, intake.relabelled)
     return intake
 
 
-def begin_chat(
-    db: Database,
-    dataset: str,
-    model: str,
-    settings: Settings,
-    environment: str,
-    details: Mapping[str, str],
-) -> Run:
-    """A run whose replies will be pasted. `details` holds the model's version and the date."""
-    if not (model := as_text(model)):
-        raise BenchkitError("Enter the model's name, as the chat shows it.")
-    questions = exams.questions(db, dataset)
-    runner.check_questions(dataset, questions, settings.condition)
-    with db.transaction():
-        name = runs.free_name(db, f"{model} ({environment})")
-        run = Run(name, dataset, Model("", model), settings, environment)
-        runs.add(db, run)
-        runs.plan(db, run, [(question.id, 1) for question in questions])
-        runs.begin_sitting(db, run, details)
-    return run
-
-
-def paste(db: Database, run: Run, question: Question, text: str, correcting: bool = False) -> None:
-    """A correction takes the earlier reply's place in the results; the study keeps both."""
-    if not (text := as_text(text)):
-        raise BenchkitError("The reply is empty. Paste it first.")
-    with db.transaction():
-        earlier = [r for r in replies.responses(db, run) if r.question == question.id]
-        if earlier and earlier[0].text == text:
-            return
-        if earlier and not correcting:
-            raise BenchkitError(
-                f"Question {question.id} got a reply in another tab. Reload to see it."
-            )
-        revision = earlier[0].revision + 1 if earlier else 1
-        order = tuple(question.options)
-        response = Response(
-            run.id, question.id, question.version, 1, text, order, revision=revision
-        )
-        replies.save(db, [], [read_response(response, question.options, wanted_json=False)])
+def _counts_options(own: list[Saved], questions: Mapping[str, Question]) -> bool:
+    """Where nearly all replies are an option's number, so is a 3 among options that are numbers."""
+    numbers = sum(
+        reply.text.isdecimal()
+        and reply.text not in (options := questions[reply.question].options).values()
+        and bool(read_answer(reply.text, options).picked)
+        for reply in own
+    )
+    return numbers >= max(10, 0.9 * len(own))
 
 
 def _may_count_from_zero(own: list[Saved], questions: Mapping[str, Question]) -> bool:
@@ -170,7 +162,7 @@ def _answer(
     label = saved.label.casefold()
     stated = read(saved.answer).picked if saved.answer else ()
     if label in _NO_OPTION:
-        return Answer(response, _by_person(_NO_OPTION[label], (), saved))
+        return Answer(response, _by_person(_NO_OPTION[label], (), saved.label))
     if label and label not in _VERDICTS:
         cause = f"“{run.name}” has the label {quoted(saved.label)}, which is not known."
         problems.append(Problem("warning", saved.place, cause, "It waits for review."))
@@ -184,7 +176,7 @@ def _answer(
     chosen = stated or read(saved.text).picked
     fits = (chosen == question.key) == (label == "correct") and (label != "2op" or len(chosen) > 1)
     if chosen and fits:
-        return Answer(response, _by_person("picked", chosen, saved))
+        return Answer(response, _by_person("picked", chosen, saved.label))
     if stated:
         cause = (
             f"“{run.name}” answers {'+'.join(stated)}, which does not fit its label {saved.label}."
@@ -194,5 +186,5 @@ def _answer(
     return Answer(response, UNSURE, (Rating("verdict", label, IMPORTED),))
 
 
-def _by_person(verdict: Verdict, picked: tuple[str, ...], saved: Saved) -> Reading:
-    return Reading(verdict, picked, "person", saved.label, IMPORTED, blind=False)
+def _by_person(verdict: Verdict, picked: tuple[str, ...], words: str) -> Reading:
+    return Reading(verdict, picked, "person", words, IMPORTED, blind=False)

@@ -33,7 +33,9 @@ _ANOTHER = re.compile(
     r"\(?[A-Z](?:\)|[.,;/]|$| (?:and|or|are|is also))"
 )
 _UNREAL = re.compile(
-    r"\b(?:if|unless|whether|not|n't|wrong|incorrect|tempting|might think|common)\b[^.!?\n]*$", re.I
+    r"\b(?:if|unless|whether|not|\w+n['’]t|wrong|incorrect|tempting|might think|common)"
+    r"\b[^.!?\n]*$",
+    re.I,
 )
 _SECOND_THOUGHTS = re.compile(
     r"\b(?:wait|actually|on second thought|on reflection|correction|instead|reconsider\w*)\b", re.I
@@ -60,7 +62,7 @@ def read_answer(text: str, options: Mapping[str, str]) -> Reading:
         return Reading("picked", whole, words=plain[:200])
     claims = _claims(plain, texts)
     choices = {choice for choice, _, _ in claims}
-    if len(choices) != 1 or () in choices or _SECOND_THOUGHTS.search(plain, claims[-1][2]):
+    if len(choices) != 1 or () in choices or _SECOND_THOUGHTS.search(plain, claims[-1][1]):
         return UNSURE
     choice, start, end = claims[-1]
     return Reading("picked", choice, words=plain[start:end].strip())
@@ -136,7 +138,7 @@ def _claims(plain: str, texts: Mapping[str, str]) -> list[tuple[tuple[str, ...],
         if not rest or _text_at(rest, texts):
             claims.append((_choice(first_line, texts), 0, len(first_line)))
     elif first_line.strip() in texts:
-        claims.append(((first_line.strip(),), 0, len(first_line)))
+        claims.append((_choice(first_line.strip(), texts), 0, len(first_line)))
     for match in _STATEMENT.finditer(plain):
         line = plain[match.end() : match.end() + 500].partition("\n")[0]
         choice = _choice(line, texts)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchkit.store import Database, exams, outcomes, replies
-from benchkit.types import BenchkitError, Image, Question, Reading, Response, Verdict
+from benchkit.store import Database, exams, outcomes, replies, runs
+from benchkit.types import Answer, BenchkitError, Image, Question, Reading, Response, Verdict
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,11 @@ class Card:
 def waiting(db: Database, disputed: bool = False) -> list[str]:
     """The ids of responses that nobody has settled, or of those on which reviewers disagree."""
     return [id for id, is_disputed in outcomes.pending(db) if is_disputed == disputed]
+
+
+def response_id(db: Database, run: str, question: str, repeat: int) -> str:
+    found = replies.responses(db, runs.named(db, run))
+    return next(r.id for r in found if (r.question, r.repeat) == (question, repeat))
 
 
 def card(db: Database, response_id: str) -> Card:
@@ -35,13 +40,17 @@ def label(
     verdict: Verdict,
     picked: Sequence[str] = (),
     adjudicator: bool = False,
+    blind: bool = True,
 ) -> None:
     """On disk when it returns. The verdict `unsure` takes the reviewer's own label back."""
-    options = card(db, response_id).question.options
+    shown = card(db, response_id)
+    options = shown.question.options
     if not reviewer.strip():
         raise BenchkitError("Each label is kept under its reviewer's name. Enter yours.")
     if bool(picked) != (verdict == "picked") or not set(picked) <= set(options):
         raise BenchkitError(f"Choose among the options {', '.join(options)}.")
     letters = tuple(sorted(set(picked)))
-    reading = Reading(verdict, letters, "person", reader=reviewer.strip(), adjudicator=adjudicator)
-    replies.add_reading(db, response_id, reading)
+    reading = Reading(
+        verdict, letters, "person", reader=reviewer.strip(), adjudicator=adjudicator, blind=blind
+    )
+    replies.reread(db, [Answer(shown.response, reading)])

@@ -57,7 +57,7 @@ def read(*paths, **choices):
 def clean(*paths, **choices):
     """The questions of files that must give no more than warnings."""
     exam = read(*paths, **choices)
-    assert stopping(exam) == ""
+    assert stopping(exam) == "", stopping(exam)
     return exam.questions
 
 

@@ -45,6 +45,8 @@ class Scripted(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.answer = lambda body: "The answer is A."
         self.shown = {"capabilities": ["completion", "vision"]}
+        listing = {"version": "0", "models": [{"name": "m"}], "data": [{"id": "m"}]}
+        self.get = lambda path: Raw(200, listing)
         self.bodies, self.headers = [], []
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -54,7 +56,7 @@ class Scripted(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(Raw(200, {"version": "0", "models": [{"name": "m"}], "data": [{"id": "m"}]}))
+        self._send(self.server.get(self.path))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -68,7 +70,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(said)
 
     def _send(self, raw):
-        data = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
+        data = json.dumps(raw.body) if isinstance(raw.body, dict) else raw.body
+        data = data.encode() if isinstance(data, str) else data
         self.send_response(raw.status)
         for name, value in {"content-type": "application/json", **raw.headers}.items():
             self.send_header(name, value)

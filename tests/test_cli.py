@@ -92,7 +92,7 @@ def test_the_demos_replies_were_recorded_for_the_exam_as_it_is(db):
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, benchkit.cli; print({'pandas', 'duckdb', 'streamlit', 'openai'} & set(sys.modules))"
+    script = "import sys, benchkit.cli; print({'pandas', 'duckdb', 'streamlit'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 

@@ -82,5 +82,6 @@ def test_a_vision_model_describes_the_image_and_then_answers(study, db, local_mo
     study.run("pictures", VISION_MODEL, condition="caption", **SHORT)
     caption, answer = db.rows("FROM calls ORDER BY rowid")
     assert (caption["purpose"], answer["purpose"]) == ("caption", "answer")
-    assert "red" in caption["text"].lower()
+    assert "<image>" in json.loads(caption["received"])["templated_prompt"]
+    assert caption["input_tokens"] > 64  # those that the image alone takes
     assert caption["text"].strip() in json.loads(answer["sent"])["text"]

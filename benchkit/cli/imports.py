@@ -55,12 +55,14 @@ def import_exam(
         encoding=encoding,
     )
     exam = datasets.read(files, choices)
-    for used in (s for s in exam.sheets if s.used):
+    for used in (s for s in exam.sheets if s.used and not s.table.typed):
         tell(f"{used.table.place}: {columns.describe(used.roles)}")
     _warn([p for p in exam.problems if p.level == "warning"])
     datasets.check(name, exam, skip_bad_rows)  # before a study file is made for nothing
     changes = datasets.save(study(context, create=True), name, exam, skip_bad_rows)
     _warn([p for p in exam.problems if p.level == "bad row"], "Left out")
+    if changes.replaces_most:
+        _warn([f"Most questions of “{name}” were replaced. To undo that, import the earlier file."])
     print(f"“{name}” has {changes.summary()}", *changes.details(), sep="\n")
 
 
@@ -82,6 +84,7 @@ def import_responses(
     db = study(context)
     found = responses.read(file, exams.questions(db, dataset), model_column or [])
     intake = outside.save(db, dataset, found.replies, found.problems, skip_bad_rows, key_base)
+    tell(found.layout)
     _warn([p for p in intake.problems if p.level == "warning"])
     _warn([p for p in intake.problems if p.level == "bad row"], "Left out")
     print(f"Added {intake.summary()}")

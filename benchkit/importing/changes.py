@@ -26,6 +26,7 @@ class Changes:
     removed: list[str] = field(default_factory=list)
     changed: dict[str, str] = field(default_factory=dict)  # id → what changed
     notes: list[str] = field(default_factory=list)
+    replaces_most: bool = False  # more like another exam than a correction
 
     def summary(self) -> str:
         same = len(self.questions) - len(self.added) - len(self.changed)
@@ -64,6 +65,8 @@ def compare(
         else:
             question = before
         changes.questions.append(question)
+    kept = {question.wording for question in old} & {question.wording for question in new}
+    changes.replaces_most = len(kept) < len(old) / 2
     return changes
 
 
@@ -95,7 +98,8 @@ def _keep_ids(stored: dict[str, Question], new: list[Question]) -> list[Question
             raise BenchkitError(
                 f"The questions were renumbered: the id {question.id} now stands on another "
                 "question than the one that its replies belong to. Restore the ids, or leave that "
-                "column out (--column NAME=ignore) to match questions by their wording."
+                "column out (--column NAME=ignore) to match questions by their wording; they "
+                "then keep their old ids."
             )
     return [replace(question, id=matched.get(question.id, question.id)) for question in new]
 

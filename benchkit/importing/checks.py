@@ -6,7 +6,7 @@ from string import ascii_uppercase as LETTERS
 
 from benchkit.importing.drafts import Draft
 from benchkit.importing.table import BareNumber, DateCell, ErrorCell, quoted
-from benchkit.types import UNFETCHED, Question
+from benchkit.types import LETTERED_NAME, SPECIES, UNFETCHED, Question
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|abr|ago|dic|mrz|mai|okt|dez)"
 # What Excel writes into a CSV file for 1-2 or 10-20.
@@ -21,28 +21,50 @@ _FIGURE = re.compile(
     r"|(?:is|are) (?:shown|pictured)(?: here)?\.|(?:la|esta) imagen)",
     re.IGNORECASE,
 )
+_FIELD = re.compile(r"\b(?:answer|ans|explanation|rationale|respuesta) ?:", re.IGNORECASE)
 _RETYPE = "Format the cell as Text and type it again."
 
 
 def check_cells(draft: Draft) -> None:
+    warned = False
     for column, role in draft.roles.items():
         cell = draft.row.cells.get(column)
         is_option = role.startswith("option")
         if not cell or not isinstance(cell, str) or not (is_option or role in ("stem", "context")):
             continue
         if isinstance(cell, ErrorCell) or _SPREADSHEET_ERROR.fullmatch(cell):
-            draft.reject(f"“{column}” holds the spreadsheet error {cell}.", _RETYPE)
+            draft.reject(f"“{column}” holds no text but {cell}.", _RETYPE)
         elif is_option and (isinstance(cell, DateCell) or _WAS_A_DATE.fullmatch(cell)):
             draft.reject(
                 f"“{column}” holds the date or time {quoted(cell)}, which is what a spreadsheet "
                 "makes of 1-2, 1/2 or 1:10.",
                 f"{_RETYPE} Write a real date out, as in 2 January.",
             )
-        elif is_option and isinstance(cell, BareNumber):
+        elif is_option and isinstance(cell, BareNumber) and not warned:
+            warned = True
             draft.warn(
-                f"“{column}” was read as {cell}; the sheet may show it otherwise, as a percentage.",
+                f"“{column}” was read as {cell}; the sheet may show it otherwise, as 10% or 007.",
                 f"If so: {_RETYPE}",
             )
+
+
+def check_split(draft: Draft) -> None:
+    """Options that were cut out of running text may have taken along what follows them."""
+    texts = draft.options.texts
+    if not draft.options.from_prose or not texts:
+        return
+    last, following = texts[max(texts)], chr(ord(max(texts)) + 1)
+    if leak := _FIELD.search("\n".join(texts.values())):
+        draft.reject(f"An option holds {quoted(leak[0])}.", "Move that to a column of its own.")
+    elif label := re.search(
+        rf"(?:\n\(?(?i:{following})[.) ]| {following}[.)] )(?! ?{SPECIES})", last
+    ):
+        if not re.search(f"{LETTERED_NAME}$", last[: label.start()], re.IGNORECASE):
+            draft.reject(
+                f"Its option {following} is labelled unlike the others.", "Label all alike."
+            )
+    elif "\n" in last and sum("\n" in text for text in texts.values()) == 1:
+        draft.warn(f"Its last option runs on: {quoted(last)}.", "Check that all of it belongs.")
 
 
 def check_question(draft: Draft, question: Question) -> None:
@@ -62,6 +84,16 @@ def check_question(draft: Draft, question: Question) -> None:
 
 
 def check_together(pairs: list[tuple[Draft, Question]]) -> None:
+    sizes = Counter(len(question.options) for _, question in pairs)
+    for draft, question in pairs:
+        usual, times = sizes.most_common(1)[0]
+        if (
+            draft.options.from_prose
+            and times >= 0.8 * len(pairs)
+            and len(question.options) != usual
+        ):
+            cause = f"It was read with {len(question.options)} options, and most have {usual}."
+            draft.warn(cause, "Check that they were told apart rightly.")
     seen: dict[str, tuple[Draft, Question]] = {}
     for draft, question in pairs:
         first, twin = seen.setdefault(question.wording, (draft, question))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from string import ascii_uppercase as LETTERS
 
 from benchkit.importing import names, options
@@ -9,18 +10,9 @@ from benchkit.importing.table import Problem, Table, as_text
 
 Roles = dict[str, str]  # column → role
 
-_SINGLE = (
-    "id",
-    "stem",
-    "context",
-    "options",
-    "letter",
-    "hint",
-    "caption",
-    "explanation",
-    "human_correct",
-)
+_SINGLE = [r for r in names.ROLES if r not in ("key", "image", "tag", "reply", "ignore")]
 _IMAGE_FILE = re.compile(r"\.(?:png|jpe?g|webp|tiff?|bmp|gif)\W*$", re.IGNORECASE)
+_LIKE_ID = re.compile(r"[A-Za-z]{0,2}[ -]?\d[\d.-]*")
 _HOW = "Rename the column, or say which it is (--column NAME={})."
 
 
@@ -35,7 +27,9 @@ def recognise(table: Table, chosen: Mapping[str, str]) -> tuple[Roles, list[Prob
         roles |= _review_tool(free)
         if not any(role == "options" or role in names.OPTION_ROLES for role in roles.values()):
             roles |= _option_columns([c for c in free if c not in roles])
+            _prefer_options_cell(table, roles)
         _by_name(table, roles)
+        problems += _beside_the_options(table, roles)
     problems += _by_content(table, roles)
     roles = {column: roles.get(column, "tag") for column in table.columns}
     return roles, problems + _conflicts(table, roles)
@@ -61,7 +55,7 @@ def _option_columns(columns: list[str]) -> Roles:
     """The largest family of names that count up from A, 0 or 1: a lone “N” or “Q” is no option."""
     families: dict[tuple[str, bool], dict[str, str]] = {}
     for column in columns:
-        name = re.sub(r" \(\d+\)$", "", column)  # a second column of one name is a conflict
+        name = names.without_remark(column)
         if label := names.option_label(name):
             family = names.plain(name).removesuffix("text").removesuffix(label.lower())
             families.setdefault((family, label.isdecimal()), {})[column] = label
@@ -96,13 +90,52 @@ def _by_name(table: Table, roles: Roles) -> None:
     for column in sorted(
         (c for c in table.columns if c not in roles), key=lambda c: names.role(c)[1]
     ):
-        role, values = names.role(column)[0], table.values(column)
+        role, values = _fitting(table, column, roles), table.values(column)
         if not role or (role in _SINGLE and role in taken) or (role == "key" and given_key):
             continue
-        if role == "image" and values and _all_in(values, options.TRUE_WORDS | options.FALSE_WORDS):
-            continue  # it only says whether there is an image
-        roles[column] = role if values or role == "image" else "ignore"
+        roles[column] = role if values or role == "image" or table.typed else "ignore"
         taken.add(roles[column])
+
+
+def _fitting(table: Table, column: str, roles: Roles) -> str:
+    """The role that a column's name suggests, corrected by what the column holds."""
+    role, values = names.role(column)[0], table.values(column)[:200]
+    has_options = {"options", "option A"} & set(roles.values())
+    others = {names.role(other)[0] for other in table.columns if other != column}
+    if not values:
+        return role
+    if role in ("stem", "context") and all(_LIKE_ID.fullmatch(as_text(v)) for v in values):
+        return "" if role == "context" else "id" if "stem" in others else role
+    if role == "stem" and "stem" in roles.values() and names.plain(column).endswith("stem"):
+        return "context"  # the vignette, where another column asks the question
+    if role == "image" and _all_in(values, options.TRUE_WORDS | options.FALSE_WORDS):
+        return ""  # it only says whether there is an image
+    if role == "key" and not has_options and "options" not in others:
+        lists = all(isinstance(v, list) and len(v) > 1 for v in values)
+        if lists and ("key" in others or isinstance(values[0][0], dict)):
+            return "options"  # named "answers"
+    return role
+
+
+def _prefer_options_cell(table: Table, roles: Roles) -> None:
+    """Beside a column of options, A to D hold how many examinees chose each."""
+    lettered = [column for column, role in roles.items() if role in names.OPTION_ROLES]
+    cell = any(names.role(c)[0] == "options" and table.values(c) for c in table.columns)
+    values = [as_text(value) for column in lettered for value in table.values(column)]
+    if cell and all(re.fullmatch(r"[\d.,]+ ?%?", value) for value in values):
+        roles |= dict.fromkeys(lettered, "tag")
+
+
+def _beside_the_options(table: Table, roles: Roles) -> list[Problem]:
+    for before, column in pairwise(table.columns):
+        if (
+            roles.get(before) in names.OPTION_ROLES
+            and re.fullmatch(r"column \d+", column)
+            and column not in roles
+        ):
+            cause = f"The {column}, after the options, has no name and was taken as a tag."
+            return [Problem("warning", table.place, cause, "If it is an option, name it so.")]
+    return []
 
 
 def _by_position(table: Table, roles: Roles) -> list[Problem]:
@@ -134,7 +167,7 @@ def _by_content(table: Table, roles: Roles) -> list[Problem]:
 
 def _conflicts(table: Table, roles: Roles) -> list[Problem]:
     problems = []
-    for role in (*_SINGLE, *names.OPTION_ROLES):
+    for role in _SINGLE:
         if len(columns := having(roles, role)) > 1:
             cause = f"The columns “{columns[0]}” and “{columns[1]}” both hold the {role}."
             problems.append(Problem("error", table.place, cause, "Keep one of them."))

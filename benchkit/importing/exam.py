@@ -1,38 +1,17 @@
 """Files become an exam: its questions and images, and one list of all that is wrong with them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchkit.importing import checks, columns, details, drafts, files, limits, names, pictures
+from benchkit.importing import checks, columns, details, limits, pictures
 from benchkit.importing.drafts import Draft
-from benchkit.importing.keys import KeyForm
 from benchkit.importing.records import parse_json
-from benchkit.importing.table import Picture, Problem, Table
+from benchkit.importing.sheets import Choices, Sheet, read_sheets
+from benchkit.importing.table import Picture, Problem
 from benchkit.types import UNFETCHED, BenchkitError, Image, Question, counted
-
-
-@dataclass(frozen=True)
-class Choices:
-    """What the user says where a file does not speak for itself."""
-
-    columns: Mapping[str, str] = field(default_factory=dict)  # a column's name → its role
-    sheets: Sequence[str] = ()
-    key_form: KeyForm | None = None
-    images: Sequence[Path] = ()  # folders, zips or single images
-    fetch_images: bool = False
-    only_ids: Path | None = None
-    encoding: str | None = None
-
-
-@dataclass
-class Sheet:
-    table: Table
-    roles: columns.Roles
-    folder: Path | None  # where the paths in its cells start from
-    drafts: list[Draft] = field(default_factory=list)
-    used: bool = False
 
 
 @dataclass
@@ -49,16 +28,12 @@ class Exam:
 
 
 def read(paths: Sequence[Path], choices: Choices) -> Exam:
-    chosen = _chosen_roles(choices.columns)
-    shelf = pictures.Shelf(choices.images, choices.fetch_images)
-    sheets, problems = [], []
-    for table, folder in _tables(paths, frozenset(chosen), choices.encoding, shelf):
-        roles, found = columns.recognise(table, chosen)
-        table.problems += found
-        sheets.append(Sheet(table, roles, folder))
-    _check_names(sheets, choices)
-    for sheet in sheets:
-        problems += _read_sheet(sheet, sheets, choices)
+    with ExitStack() as stack:
+        return _read(paths, choices, pictures.Shelf(choices.images, choices.fetch_images, stack))
+
+
+def _read(paths: Sequence[Path], choices: Choices, shelf: pictures.Shelf) -> Exam:
+    sheets, problems = read_sheets(paths, choices, shelf)
     used = [sheet for sheet in sheets if sheet.used]
     found_drafts = [(sheet, draft) for sheet in used for draft in sheet.drafts]
     if choices.only_ids:
@@ -73,90 +48,6 @@ def read(paths: Sequence[Path], choices: Choices) -> Exam:
     questions = [question for _, question in pairs]
     images = {sha: shelf.found[sha] for question in questions for sha in question.images}
     return Exam(names_given, sheets, questions, [d for d, _ in pairs], images, problems)
-
-
-def _chosen_roles(given: Mapping[str, str]) -> dict[str, str]:
-    known = {names.plain(role): role for role in names.ROLES}
-    known |= {names.plain(role[-1]): role for role in names.OPTION_ROLES}
-    known |= {"question": "stem", "answer": "key"}
-    for role in given.values():
-        if names.plain(role) not in known:
-            listed = ", ".join(r for r in names.ROLES if r not in names.OPTION_ROLES)
-            raise BenchkitError(f"A column cannot be “{role}”. Choose from: {listed}, A to Z.")
-    return {names.plain(column): known[names.plain(role)] for column, role in given.items()}
-
-
-def _tables(
-    paths: Sequence[Path], expected: frozenset[str], encoding: str | None, shelf: pictures.Shelf
-) -> Iterator[tuple[Table, Path | None]]:
-    for path in paths:
-        if path.suffix.lower() != ".zip":
-            tables = files.read(path.name, limits.read_bytes(path), expected, encoding)
-            yield from ((table, path.parent) for table in tables)
-            continue
-        members = pictures.zip_members(path)
-        shelf.add(path.name, members)
-        for name, load in sorted(members.items()):
-            if name.lower().rpartition(".")[2] in files.SUFFIXES:
-                yield from ((table, None) for table in files.read(name, load(), expected, encoding))
-
-
-def _check_names(sheets: list[Sheet], choices: Choices) -> None:
-    for kind, wanted, present in (
-        ("column", choices.columns, [c for sheet in sheets for c in sheet.table.columns]),
-        ("sheet", choices.sheets, [sheet.table.sheet for sheet in sheets if sheet.table.sheet]),
-    ):
-        for name in wanted:
-            if names.plain(name) not in map(names.plain, present):
-                listed = ", ".join(f"“{other}”" for other in dict.fromkeys(present)) or "none"
-                raise BenchkitError(f"There is no {kind} “{name}”. There are: {listed}.")
-
-
-def _read_sheet(sheet: Sheet, sheets: list[Sheet], choices: Choices) -> list[Problem]:
-    table = sheet.table
-    asked_for = names.plain(table.sheet) in map(names.plain, choices.sheets)
-    siblings = [s for s in sheets if s.table.file == table.file and s is not sheet]
-
-    def left_out(why: str) -> list[Problem]:
-        return [
-            Problem(
-                "warning", table.place, f"Left out: {why}.", "To import it, choose it (--sheet)."
-            )
-        ]
-
-    if choices.sheets and table.sheet and not asked_for:
-        return []
-    if not table.rows and siblings:
-        return []
-    if table.hidden and not asked_for:
-        return left_out("it is hidden")
-    if "stem" not in sheet.roles.values():
-        looks_like_exam = {"key", "options", "option A"} & set(sheet.roles.values())
-        if (
-            not asked_for
-            and not looks_like_exam
-            and any("stem" in s.roles.values() for s in siblings)
-        ):
-            return left_out("it has no column of questions")
-        if not table.rows:
-            return table.problems
-        return [*table.problems, columns.missing(table, "stem", "the questions")]
-    first = next((s for s in siblings if s.used), None)
-    if first and not asked_for and not _belong_together(first, sheet):
-        return left_out(f"its name and its columns are unlike those of “{first.table.sheet}”")
-    sheet.drafts, problems = drafts.read(table, sheet.roles, choices.key_form)
-    sheet.used = True
-    return table.problems + problems
-
-
-def _belong_together(a: Sheet, b: Sheet) -> bool:
-    """Parts of one exam, as 2023 and 2024 are; workbooks also hold trials and working copies."""
-
-    def core(sheet: Sheet) -> set[str]:
-        return {names.plain(c) for c, role in sheet.roles.items() if role in ("stem", "key")}
-
-    names_alike = len({re.sub(r"\d", "", sheet.table.sheet) for sheet in (a, b)}) == 1
-    return names_alike or core(a) == core(b)
 
 
 def _only(found: list[tuple[Sheet, Draft]], file: Path) -> list[tuple[Sheet, Draft]]:
@@ -198,6 +89,7 @@ def _questions(
         except BenchkitError as error:
             _reject_image(draft, error)
         checks.check_cells(draft)
+        checks.check_split(draft)
         if not draft.bad and draft.key:
             pairs.append((draft, replace(question, id=new_id, images=images)))
             checks.check_question(*pairs[-1])
@@ -217,7 +109,7 @@ def _source(sheet: Sheet, used: list[Sheet]) -> dict[str, str]:
     """Tags that say which file and sheet a question is from, where there are several."""
     table, tags = sheet.table, {}
     if any(other.table.file != table.file for other in used):
-        tags["file"] = Path(table.file).stem
+        tags["file"] = table.file.rpartition(".")[0] or table.file
     is_year = re.fullmatch(r"(?:19|20)\d\d", table.sheet.strip())
     if is_year or sum(other.table.file == table.file for other in used) > 1:
         tags["year" if is_year else "sheet"] = table.sheet.strip()

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 from benchkit.importing import names
-from benchkit.importing.table import Picture, Row, Table, place_of
+from benchkit.importing.table import Picture, Problem, Row, Table, place_of
 
 Grid = Sequence[tuple[int, list[str]]]  # each row after its number in the file
 
@@ -34,13 +35,25 @@ def to_table(
         has_header = not _ends_in_letter(grid[at][1])
     header = grid[at][1] if grid and has_header else []
     body = grid[at + has_header :]
+    if header and body and _is_second_header(header, body[0][1]):
+        header = [below or above for above, below in zip_longest(header, body[0][1], fillvalue="")]
+        body = body[1:]
     columns = _column_names(header, max((len(cells) for _, cells in grid[at:]), default=0))
-    rows = []
+    explaining = {i for i, c in enumerate(columns, start=1) if names.role(c)[0] == "explanation"}
+    rows, problems, score = [], [], max(names.header_score(header), 4)
     for number, cells in body:
         if has_header and cells == header:  # repeated on each printed page
             continue
+        if has_header and _is_terse(cells) and names.header_score(cells) >= score:
+            cause = "A second header starts here, with other columns than the first."
+            place = f"{place_of(file, sheet)}, row {number}"
+            problems.append(
+                Problem("error", place, cause, "Move this table to a sheet of its own.")
+            )
+            break
         row = Row(f"{place_of(file, sheet)}, row {number}", dict(zip(columns, cells, strict=False)))
-        row.pictures = (pictures or {}).get(number, [])
+        # A picture in the explanation's column may show the answer.
+        row.pictures = [p for p in (pictures or {}).get(number, []) if p.column not in explaining]
         if ragged_is_fault and has_header and any(cells[len(header) :]):
             row.faults.append(
                 (
@@ -51,11 +64,22 @@ def to_table(
         rows.append(row)
     used = {column for row in rows for column, cell in row.cells.items() if cell}
     named = {column for column, name in zip(columns, header, strict=False) if name}
-    return Table(file, sheet, [c for c in columns if c in used | named], rows, [], has_header)
+    kept = [column for column in columns if column in used | named]
+    return Table(file, sheet, kept, rows, problems, has_header)
+
+
+def _is_terse(cells: list[str]) -> bool:
+    return all(len(cell) < 30 and not cell.endswith("?") for cell in cells)
+
+
+def _is_second_header(header: list[str], cells: list[str]) -> bool:
+    """A row with only A, B, C below one merged "Options"."""
+    own = [cell for cell, above in zip_longest(cells, header) if cell and cell != above]
+    return len(own) > 1 and "".join(map(names.option_label, own)) == "ABCDEFGH"[: len(own)]
 
 
 def _ends_in_letter(cells: list[str]) -> bool:
-    """As a question does in MMLU's form; a header that ends in option D has a C before it."""
+    """As a question does in MMLU's form."""
     filled = [cell for cell in cells if cell]
     return len(filled) >= 4 and len(filled[-1]) == 1 and len(filled[0]) > 8
 

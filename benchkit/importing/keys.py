@@ -49,6 +49,7 @@ class _Habit:
 
     forms: set[str]
     mixes_bases: bool
+    mostly_text: bool
 
 
 def read_column(
@@ -70,12 +71,13 @@ def _habit(meanings: list[dict[str, Key]]) -> _Habit:
     only = Counter(next(iter(found)) for found in meanings if len(found) == 1)
     forms = only.keys() - _NUMBERS
     numbers = sum(bool(found) and found.keys() <= _NUMBERS for found in meanings)
+    mostly_text = 0 < only["text"] >= only.total() / 2
     # A stray number among keys in words is more likely a mistyped answer than a position.
     if not numbers or numbers < only["letter"] + only["text"]:
-        return _Habit(forms, False)
+        return _Habit(forms, False, mostly_text)
     # One 0 among many keys that count from 1 is a fault of its row, and leaves no doubt.
     bases = {base for base in _NUMBERS if only[base] * 10 > max(map(only.__getitem__, _NUMBERS))}
-    return _Habit(forms | (bases or _NUMBERS), len(bases) > 1)
+    return _Habit(forms | (bases or _NUMBERS), len(bases) > 1, mostly_text)
 
 
 def _decide(
@@ -100,6 +102,12 @@ def _decide(
         return Unread(f"Its key {quoted(cell)} is none of its options.", fix)
     if habit.mixes_bases and found.keys() & _NUMBERS:
         return Unread("Some keys count the options from 0, and others from 1.", _SAY_HOW, True)
+    if len(keys) == 1 and not form and habit.mostly_text and "text" not in found:
+        # Among keys in words, "C" may be short for "Vitamin C", and "4" for "4 mg".
+        holding = {(k,) for k, option in options.texts.items() if text in option.split()}
+        if holding - keys:
+            cause = f"Its key {quoted(cell)} could be a label, or short for an option's text."
+            return Unread(cause, "Write the option's whole text, as in the other rows.")
     if len(keys) == 1:
         return keys.pop()
     ways = " or ".join(f"{'+'.join(key)} ({_WAYS[f]})" for f, key in found.items())
@@ -126,13 +134,17 @@ def _meanings(cell: Any, options: Options) -> dict[str, Key]:
     if all(token.isdecimal() and len(token) < 4 for token in tokens):
         for base in (0, 1) if options.first_number is None else (options.first_number,):
             found[f"from {base}"] = _several([_at(int(token) - base, texts) for token in tokens])
+        if not found["text"] and bare in ("0", "1") and len(texts) == 2:  # 1 is true, 0 is false
+            words = ("true", "yes") if bare == "1" else ("false", "no")
+            found["text"] = _by_text(words[0], texts) or _by_text(words[1], texts)
     return {form: key for form, key in found.items() if key}
 
 
 def _by_letters(tokens: list[str], texts: dict[str, str]) -> Key:
     letters = [token.upper() for token in tokens]
-    # "AC" is two letters; they must be in order, or "bad" and "NA" would be keys.
-    if len(tokens) == 1 and not tokens[0].istitle() and list(letters[0]) == sorted(letters[0]):
+    # "AC" and "CA" are two letters each, but "bad" and "NA" are no keys.
+    in_order = list(letters[0]) == sorted(letters[0]) and tokens[0].islower()
+    if len(tokens) == 1 and (in_order or tokens[0].isupper()) and tokens[0] != "NA":
         letters = list(letters[0])
     return _several([letter if letter in texts else "" for letter in letters])
 

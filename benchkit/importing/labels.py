@@ -32,6 +32,8 @@ def split(text: str) -> tuple[str, dict[str, str], bool]:
     if "\n" not in text:  # some scripts write a line break as the two characters \n
         text = re.sub(r"(?:\\n)+(?=\(?\w ?[.) ])", "\n", text)
     labels = list(LABEL.finditer(text))
+    if in_columns := _in_columns(text, labels):
+        return _cut(text, in_columns, _ALPHABETS[in_columns[0]["label"].islower()])
     on_lines = [(run, a) for a in _ALPHABETS if (run := _one_per_line(text, labels, a))]
     # Options in one line may follow a list of statements, each on a line of its own.
     after = max((run[-1].end() for run, _ in on_lines), default=0)
@@ -41,12 +43,40 @@ def split(text: str) -> tuple[str, dict[str, str], bool]:
     if not runs:
         return text, {}, False
     run, alphabet = max(runs, key=lambda found: found[0][0].start())
+    return _cut(text, run, alphabet)
+
+
+def strip_loose(lines: list[str]) -> list[str]:
+    """Lines labelled as in "A Liver", "A-Liver" or "A.5 mg", with wrapped lines joined."""
+    found: list[str] = []
+    for line in lines:
+        label = re.match(rf"(?i:{LETTERS[len(found) % 26]})(?:[.)-] ?| )(?!{SPECIES})", line)
+        if label:
+            found.append(line[label.end() :])
+        elif found:
+            found[-1] += f"\n{line}"
+        else:
+            return lines
+    # "A virus" and "B cells" could be the first two of four options without labels.
+    return found if len(found) > max(1, len(lines) / 2) else lines
+
+
+def _in_columns(text: str, labels: list[Label]) -> list[Label]:
+    """A and C on one line, B and D on the next."""
+    run = [m for m in labels if _standing(text, m) >= _AFTER_PAUSE and m["label"].isalpha()]
+    found = [m["label"] for m in run]
+    is_whole = sorted(found) in (alphabet[: len(run)] for alphabet in _ALPHABETS)
+    side_by_side = len(run) > 2 and _standing(text, run[1]) < _LINE_START
+    return run if side_by_side and is_whole and found != sorted(found) else []
+
+
+def _cut(text: str, run: list[Label], alphabet: list[str]) -> tuple[str, dict[str, str], bool]:
     ends = [label.start() for label in run[1:]] + [len(text)]
     texts = {
         LETTERS[alphabet.index(label["label"])]: text[label.end() : end].strip().rstrip(";|, ")
         for label, end in zip(run, ends, strict=True)
     }
-    return text[: run[0].start()].strip(), texts, alphabet[0] == "1"
+    return text[: run[0].start()].strip(), dict(sorted(texts.items())), alphabet[0] == "1"
 
 
 def _one_per_line(text: str, labels: list[Label], alphabet: list[str]) -> list[Label]:

@@ -9,9 +9,10 @@ from string import ascii_uppercase
 _NAMES = {
     "id": """id qid questionid itemid uid pubid pmid questionnumber questionno questionnum qnum
         qno qnumber itemnumber number numero nummer num nr no n # q#""",
-    "stem": """stem questionstem question questiontext questions pregunta enunciado frage pergunta
-        questao domanda vraag prompt item q text description""",
-    "context": "context contexts vignette clinicalvignette scenario passage contexto kontext",
+    "stem": """leadin question questiontext stem questionstem questions pregunta enunciado
+        frage pergunta questao domanda vraag prompt item q text description""",
+    "context": """context contexts vignette clinicalvignette casevignette clinicalcase case scenario
+        passage contexto kontext""",
     "options": """options choices answeroptions answerchoices alternatives possibleanswers opciones
         optionen antwortoptionen alternativas opcoes opzioni option choice answerchoice
         answeroption optiontext""",
@@ -47,6 +48,7 @@ _LONGER_KEY = re.compile(
     r"(?!.*(?:%|rate|percent|share|count|expl|rationale|reason))"
 )
 REVIEW_TOOL_COLUMN = re.compile(r"(.+)_(rawoutput|answer|correctness)", re.IGNORECASE)
+TEMPLATE_KEY = "keyletter"  # marks our own template, whose cells are taken to the letter
 TAG_PREFIX = "tag: "
 
 OPTION_ROLES = [f"option {letter}" for letter in ascii_uppercase]
@@ -60,12 +62,16 @@ def plain(name: str) -> str:
     return "".join(c for c in letters if c.isalnum() or c in "%#")
 
 
+def without_remark(name: str) -> str:
+    """As in "Answer (A-D)"; but "(%)" and "(B)" tell what the column holds."""
+    return re.sub(r"(?<=\S)\s*\((?![A-Za-z]\))[^()%]*\)\s*$", "", name)
+
+
 def role(name: str) -> tuple[str, int]:
     """The role that a name suggests, if any, and how weakly: 0 is the surest."""
     if name.casefold().startswith(TAG_PREFIX):
         return "tag", 0
-    # A remark in brackets, as in "Answer (A-D)", unless it tells that the column is a share.
-    for form in (plain(name), plain(re.sub(r"(?<=\S)\s*\([^()%]*\)\s*$", "", name))):
+    for form in (plain(name), plain(without_remark(name))):
         if form in _ROLES:
             return _ROLES[form]
         if _NUMBERED_IMAGE.fullmatch(form):

@@ -2,8 +2,9 @@
 
 import ast
 import json
+import re
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
@@ -11,20 +12,7 @@ from benchkit.importing import labels, names
 from benchkit.importing.labels import Unclear
 from benchkit.importing.table import as_text, quoted
 
-TRUE_WORDS = {
-    "1",
-    "1.0",
-    "true",
-    "yes",
-    "y",
-    "x",
-    "correct",
-    "right",
-    "✓",
-    "✔",
-    "verdadero",
-    "wahr",
-}
+TRUE_WORDS = {"1", "1.0", "true", "yes", "y", "x", "correct", "right", "✓", "✔", "wahr"}
 FALSE_WORDS = {"", "0", "0.0", "false", "no", "n", "incorrect", "wrong", "falso", "falsch", "-"}
 
 
@@ -33,6 +21,7 @@ class Options:
     texts: dict[str, str] = field(default_factory=dict)
     first_number: int | None = None  # where the file itself numbers them, from 0 or from 1
     marked: tuple[str, ...] = ()  # those that the file marks as right
+    from_prose: bool = False  # found by splitting running text, which can go wrong
 
 
 def from_list(texts: list[str], given: list[str] | None = None) -> Options:
@@ -51,14 +40,14 @@ def from_list(texts: list[str], given: list[str] | None = None) -> Options:
             raise Unclear(f"Its options are labelled {quoted(', '.join(given))}, not A, B, C.")
         letters = found
     options = {letter: text for letter, text in sorted(zip(letters, texts, strict=True)) if text}
-    return _without_own_labels(Options(options, first))
+    return Options(options, first)
 
 
 def from_cell(cell: Any) -> Options:
     if isinstance(cell, str) and cell[:1] + cell[-1:] in ("[]", "{}"):
         cell = literal(cell)
     if isinstance(cell, dict):
-        lists = {names.plain(name): value for name, value in cell.items()}
+        lists = {names.plain(as_text(name)): value for name, value in cell.items()}
         if isinstance(lists.get("text"), list):  # {"label": [...], "text": [...]}
             given = lists.get("label") or []
             if given and len(given) != len(lists["text"]):
@@ -66,14 +55,22 @@ def from_cell(cell: Any) -> Options:
             return from_list([as_text(t) for t in lists["text"]], [as_text(t) for t in given])
         return from_list([as_text(text) for text in cell.values()], [as_text(k) for k in cell])
     if isinstance(cell, list):
+        if cell and all(isinstance(item, dict) and len(item) == 1 for item in cell):
+            cell = [next(iter(item.items())) for item in cell]  # [{"A": ...}, {"B": ...}]
+            cell = cell if len({name for name, _ in cell}) > 1 else [text for _, text in cell]
+        if cell and all(isinstance(item, list | tuple) and len(item) == 2 for item in cell):
+            return from_list([as_text(t) for _, t in cell], [as_text(name) for name, _ in cell])
         if cell and all(isinstance(item, dict) for item in cell):
             return _from_objects(cell)
+        if any(isinstance(item, list | dict) for item in cell):
+            raise Unclear("Its options are lists within a list.")
         return from_list([as_text(item) for item in cell])
     before, options = split(cell or "")
     if options.texts and len(before.split()) <= 1:  # at most a word such as "Options:"
         return options
     separator = next((s for s in "\n|;" if s in (cell or "")), "\n")
-    return from_list([part.strip() for part in (cell or "").split(separator) if part.strip()])
+    parts = [part.strip() for part in (cell or "").split(separator) if part.strip()]
+    return replace(from_list(labels.strip_loose(parts)), from_prose=True)
 
 
 def literal(text: str) -> Any:
@@ -84,7 +81,10 @@ def literal(text: str) -> Any:
         pass
     try:
         with warnings.catch_warnings(action="ignore"):
+            # NumPy prints a list with no commas, which Python would read as one string.
             value = ast.literal_eval(text)
+            if isinstance(value, list) and len(value) == 1:
+                value = ast.literal_eval(re.sub(r"""(?<=['"])\s+(?=['"])""", ", ", text))
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return text
     return value if isinstance(value, list | dict) else text
@@ -93,14 +93,14 @@ def literal(text: str) -> Any:
 def split(text: str) -> tuple[str, Options]:
     """The text before a closing run of labelled options, and the options."""
     before, texts, numbered = labels.split(text)
-    return before, Options(texts, 1 if numbered else None)
+    return before, Options(texts, 1 if numbered else None, from_prose=True)
 
 
-def _without_own_labels(options: Options) -> Options:
-    """Strip “A. ”, “B. ” only where every option starts with its own: “C. difficile” is a name."""
+def without_own_labels(options: Options) -> Options | None:
+    """None unless every option starts with its own label: “C. difficile” is a name."""
     found = {k: m for k, text in options.texts.items() if (m := labels.LABEL.match(text))}
     if len(found) < max(2, len(options.texts)):
-        return options
+        return None
     own = [match["label"].upper() for match in found.values()]
     if own != list(found) and sorted(own) == list(found):
         raise Unclear(f"Its options are labelled {', '.join(own)}, out of order.")
@@ -109,9 +109,11 @@ def _without_own_labels(options: Options) -> Options:
         match["mark"][0] in ".)" for match in found.values()
     )
     if own != list(found) and not numbered:
-        return options
+        return None
     texts = {letter: options.texts[letter][m.end() :].strip() for letter, m in found.items()}
-    return Options(texts, 1 if numbered else options.first_number)
+    if len(set(texts.values())) == 1:
+        return None
+    return replace(options, texts=texts, first_number=1 if numbered else options.first_number)
 
 
 def _from_objects(items: list[dict[str, Any]]) -> Options:

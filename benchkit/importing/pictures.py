@@ -8,10 +8,11 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from benchkit import images
 from benchkit.importing import limits, options
@@ -46,51 +47,42 @@ def is_url(name: str) -> bool:
     return name.lower().startswith(("http://", "https://"))
 
 
-def zip_members(path: Path) -> dict[str, Loader]:
-    """Read in memory and never unpacked, so a member's name cannot place a file anywhere."""
-    try:
-        archive = zipfile.ZipFile(path)
-    except (OSError, zipfile.BadZipFile):
-        raise BenchkitError(f"{path} is missing or is not a zip file. Zip it again.") from None
-    limits.check_zip(path.name, archive)
-
-    def load(member: zipfile.ZipInfo) -> bytes:
-        limits.check_size(member.filename, member.file_size, limits.MAX_FILE)
-        try:
-            with zipfile.ZipFile(path) as opened:  # not kept open: Windows could not delete it
-                return opened.read(member)
-        except Exception:  # a password, damage, or a method that zipfile lacks
-            raise BenchkitError(
-                f"{member.filename} cannot be unpacked. Zip it again, without a password."
-            ) from None
-
-    archive.close()
-    return {
-        member.filename.replace("\\", "/"): partial(load, member)
-        for member in archive.infolist()
-        if not member.is_dir()
-        and not re.search(r"(?:^|/)(?:__MACOSX/|\.[^./]|~\$)", member.filename)
-    }
-
-
 class Shelf:
     """The images that the user gave, and those found so far."""
 
-    def __init__(self, sources: Iterable[Path], fetch: bool) -> None:
+    def __init__(self, sources: Iterable[Path], fetch: bool, stack: ExitStack) -> None:
         self.fetch = fetch
         self.found: dict[str, Image] = {}
         self._given: dict[str, Loader] = {}
         self._by_name: dict[str, list[str]] = {}
         self._loaded: dict[str, str] = {}
+        self._claimed: dict[str, str] = {}
+        self._stack = stack
         for source in sources:
             if source.is_dir():
                 self.add(source.name, _folder(source))
             elif source.suffix.lower() == ".zip":
-                self.add(source.name, zip_members(source))
+                self.add_zip(source)
             elif source.is_file():
                 self.add("", {source.name: partial(_read, source)})
             else:
                 raise BenchkitError(f"There is no folder or file {source}. Check the name.")
+
+    def add_zip(self, path: Path) -> dict[str, Loader]:
+        """Its members are read in memory and never unpacked, so their names place no file."""
+        try:
+            archive = self._stack.enter_context(zipfile.ZipFile(path))
+        except (OSError, zipfile.BadZipFile):
+            raise BenchkitError(f"{path} is missing or is not a zip file. Zip it again.") from None
+        limits.check_zip(path.name, archive)
+        members: dict[str, Loader] = {
+            member.filename.replace("\\", "/"): partial(_unpack, archive, member)
+            for member in archive.infolist()
+            if not member.is_dir()
+            and not re.search(r"(?:^|/)(?:__MACOSX/|\.[^./]|~\$)", member.filename)
+        }
+        self.add(path.name, members)
+        return members
 
     def add(self, prefix: str, members: dict[str, Loader]) -> None:
         for name, load in members.items():
@@ -119,21 +111,33 @@ class Shelf:
             self.found[sha256] = Image(sha256, picture.name, picture.data)
         return sha256
 
-    def find(self, name: str, folder: Path | None) -> str | None:
-        """The SHA-256 of the named image, or None for an address that may not be fetched."""
+    def find(self, name: str, folder: Path | str) -> str | None:
+        """The SHA-256 of the named image, or None for an address that may not be fetched.
+
+        `folder` is where the exam lies: on disk, or as text within a zip.
+        """
         if name.startswith("data:"):
             return self.keep(_from_data_url(name))
-        path = unquote(urlsplit(name).path) if is_url(name) else name.replace("\\", "/")
+        path = unquote(re.split("[?#]", name)[0]) if is_url(name) else name.replace("\\", "/")
         base = posixpath.basename(path)
+        if isinstance(folder, str) and posixpath.join(folder, path) in self._given:
+            return self.take(posixpath.join(folder, path))
         if given := self._among_given(path):
+            # Uploads have lost their folders, so 2023/1.png and 2024/1.png would look alike.
+            if "/" not in given and _fold(other := self._claimed.setdefault(given, path)) != _fold(
+                path
+            ):
+                raise BenchkitError(
+                    f"“{path}” and “{other}” would both be the one file {given}. Add the images "
+                    "as a zip or a folder, which keeps them apart."
+                )
             return self.take(given)
         if is_url(name):
             return self._load(name, base, partial(_download, name)) if self.fetch else None
-        if folder and (file := _below(folder, path)):
+        if isinstance(folder, Path) and (file := _below(folder, path)):
             return self._load(str(file), file.name, partial(_read, file))
         raise BenchkitError(
-            f"The image “{name}” was not found. Put it in the exam's folder or below it, or add "
-            "it, its folder or a zip to the images (--images)."
+            f"The image “{name}” was not found. Add it, or its folder, to the images (--images)."
         )
 
     def _among_given(self, path: str) -> str | None:
@@ -152,7 +156,7 @@ class Shelf:
         # 2022/1.png is not 2023/1.png, though it is the only 1.png.
         if best and steps and not fit(best[0])[0]:
             own = _fold(best[0]).split("/")[1:-1]
-            if own and re.search(r"\d", own[-1] + steps[0]):
+            if own and not re.search(r"image|img|pic|fig|photo|media|bild", own[-1] + steps[0]):
                 return None
         return best[0] if best else None
 
@@ -226,6 +230,16 @@ def _child(folder: Path, name: str) -> Path | None:
     return matches[0] if len(matches) == 1 else None
 
 
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    limits.check_size(member.filename, member.file_size, limits.MAX_FILE)
+    try:
+        return archive.read(member)
+    except Exception:  # a password, damage, or a method that zipfile lacks
+        raise BenchkitError(
+            f"{member.filename} cannot be unpacked. Zip it again, without a password."
+        ) from None
+
+
 def _read(file: Path) -> bytes:
     limits.check_size(file.name, file.stat().st_size, limits.MAX_IMAGE)
     return limits.read_bytes(file)
@@ -248,7 +262,7 @@ def _download(url: str) -> bytes:
             for chunk in response.iter_bytes():
                 data += chunk
                 limits.check_size(url, len(data), limits.MAX_IMAGE)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         cause = str(error).partition("\n")[0] or "no answer"
         raise BenchkitError(
             f"The image {url} could not be fetched ({cause}). Check the address, or save the "

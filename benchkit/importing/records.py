@@ -84,7 +84,7 @@ def _lists(value: Any, depth: int = 0) -> dict[str, list[Any]]:
         return {"": [value]}
     inner = list(value.values())
     is_record = any(
-        names.role(name)[0] == "stem" and names.role(name)[1] < 5 and isinstance(cell, str)
+        names.role(name)[0] == "stem" and names.role(name)[1] < 6 and isinstance(cell, str)
         for name, cell in value.items()
     )
     if is_record:
@@ -119,6 +119,8 @@ def _table(file: str, sheet: str, records: list[tuple[str, Any]]) -> Table:
             )
             continue
         row = Row(place, {})
+        if isinstance(nested := record.get("question"), dict):  # with its stem and choices inside
+            record = {name: v for name, v in record.items() if name != "question"} | nested
         for name, value in record.items():
             # "Answer" in one record and "answer" in the next are one column.
             column = columns.setdefault(as_text(name).casefold(), as_text(name))

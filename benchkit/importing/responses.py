@@ -8,15 +8,20 @@ from pathlib import Path
 from benchkit.importing import details, files, limits, names
 from benchkit.importing.columns import having
 from benchkit.importing.exam import Exam
+from benchkit.importing.matching import BadRow, Matcher
 from benchkit.importing.table import Problem, Row, Table, as_text, quoted
 from benchkit.types import BenchkitError, Question
 
-_LONG = {
-    "run": ("run", "runname", "model", "modelname"),
-    "text": ("text", "reply", "response", "output", "rawoutput", "completion", "answer"),
-    "repeat": ("repeat", "repetition"),
-}
-_EXPECTED = frozenset({"run", "question", "text", "repeat", "model", "reply", "response"})
+# The surest name comes first: "text" may be the question's, and "answer" the key.
+_TEXT = (
+    *("reply", "response", "output", "rawoutput", "completion", "prediction", "pred"),
+    *("modelanswer", "modelresponse", "modeloutput", "text", "answer"),
+)
+_MODEL = ("model", "modelname", "llm")
+_EXPECTED = frozenset({"run", "question", "repeat", *_MODEL, *_TEXT})
+_NO_MODEL = re.compile(
+    r"(?:^|[\W_])(?:correct|score|notes?|comments?|explanation|confidence|date|time|topic)$", re.I
+)
 _MODEL_COLUMN = re.compile(
     r"(?:answer|reply|response)[_ ](?!text$|idx$|index$|key$|letter$|\w$)\S.*"
     r"|.+_(?:answer|reply|response)",
@@ -39,6 +44,7 @@ class Saved:
 
 @dataclass
 class Found:
+    layout: str = ""  # which columns were read, in words
     columns: list[str] = field(default_factory=list)
     replies: list[Saved] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -47,33 +53,39 @@ class Found:
 def read(path: Path, questions: Sequence[Question], model_columns: Sequence[str] = ()) -> Found:
     expected = _EXPECTED | {names.plain(column) for column in model_columns}
     tables = [t for t in files.read(path.name, limits.read_bytes(path), expected) if not t.hidden]
-    found, index = Found(), _Index(questions)
+    found, index = Found(), Matcher(questions)
+    unread = []
     for table in [table for table in tables if table.rows] or tables[:1]:
         found.problems += table.problems
         found.columns += [column for column in table.columns if column not in found.columns]
-        pointers = [c for c in table.columns if names.role(c)[0] in ("id", "stem")]
         long = {} if model_columns else _long_columns(table)
+        wide = [] if long else _model_columns(table, model_columns, questions, found.problems)
+        pointers = [c for c in table.columns if names.role(c)[0] in ("id", "stem")]
         pointers = sorted(set(pointers) - set(long.values()), key=lambda c: (names.role(c), c))
-        wide = [] if long else _model_columns(table, model_columns, questions)
         if not pointers or not (long or wide):
-            cause = f"It is no table of replies; its columns are: {', '.join(table.columns[:20])}."
-            fix = (
-                "It needs the columns run, question (the id) and text; or an id column and a "
-                "column for each model (--model-column)."
-            )
-            others = found.replies or table is not tables[-1]
-            found.problems.append(
-                Problem("warning" if others else "error", table.place, cause, fix)
-            )
+            unread.append(table)
             continue
+        used = ", ".join(f"“{column}”" for column in ([long["text"]] if long else wide))
+        found.layout += f"{table.place}: replies from {used}; questions by “{pointers[0]}”. "
         for row in table.rows:
             try:
                 if row.faults:
-                    raise _BadRow(*row.faults[0])
+                    raise BadRow(*row.faults[0])
                 question = index.find(table, row, pointers)
-                found.replies += _long(row, question, long) if long else _wide(row, question, wide)
-            except _BadRow as bad:
+                found.replies += (
+                    [_long(table, row, question, long)] if long else _wide(row, question, wide)
+                )
+            except BadRow as bad:
                 found.problems.append(Problem("bad row", row.place, *bad.args))
+    for table in unread:
+        cause = f"It is no table of replies; its columns are: {', '.join(table.columns[:20])}."
+        fix = (
+            "It needs the columns run, question (the id) and text; or an id column and a column "
+            "for each model (--model-column)."
+        )
+        found.problems.append(
+            Problem("warning" if found.layout else "error", table.place, cause, fix)
+        )
     return found
 
 
@@ -86,52 +98,26 @@ def in_exam(exam: Exam, questions: Sequence[Question]) -> list[Saved]:
     ]
 
 
-class _BadRow(Exception):
-    """Its arguments are the cause and the fix."""
-
-
-class _Index:
-    def __init__(self, questions: Sequence[Question]) -> None:
-        self.stems = {q.id: _squeezed(q.stem) for q in questions}
-        self.by_stem: dict[str, list[str]] = {}
-        for id, stem in self.stems.items():
-            self.by_stem.setdefault(stem, []).append(id)
-
-    def find(self, table: Table, row: Row, pointers: list[str]) -> str:
-        """By id, or else by the question's text. Where a row has both, they must agree."""
-        cells = [cell for column in pointers[:3] if (cell := as_text(row.cells.get(column)))]
-        year = next((as_text(v) for c, v in row.cells.items() if names.plain(c) == "year"), "")
-        own = details.own_id(cells[0]) if cells else ""
-        ids = [own, f"{year}-{own}", f"{table.sheet}-{own}"]
-        by_id = next((id for id in ids if id in self.stems), None)
-        by_text = next(filter(None, (self.by_stem.get(_squeezed(cell)) for cell in cells)), [])
-        if by_id and by_text and by_id not in by_text:
-            raise _BadRow(
-                f"Its id is {by_id}, but its text is that of {by_text[0]}.", "Correct the id."
-            )
-        if by_id or len(by_text) == 1:
-            return by_id or by_text[0]
-        raise _BadRow(
-            f"The dataset has no single question {quoted(cells[0] if cells else '')}.",
-            "Enter the question's id, as the Import page shows it.",
-        )
-
-
-def _squeezed(text: str) -> str:
-    return " ".join(text.split())
-
-
 def _long_columns(table: Table) -> dict[str, str]:
+    """The columns of text, run and repeat; nothing where the table has a column for each model."""
     plain = {names.plain(column): column for column in table.columns}
-    found = {
-        role: plain[name]
-        for role, known in _LONG.items()
-        if (name := next((n for n in known if n in plain), None))
-    }
-    return found if {"run", "text"} <= found.keys() else {}
+
+    def first(*known: str) -> str:
+        return next((plain[name] for name in known if name in plain), "")
+
+    run, model, repeat = first("run", "runname"), first(*_MODEL), first("repeat", "repetition")
+    text = first("text") if {"run", "question", "text"} <= plain.keys() else first(*_TEXT)
+    if run and model and not repeat and all(as_text(v).isdecimal() for v in table.values(run)):
+        run, repeat = "", run
+    # With no column for the model, the sheet or the file is named after it.
+    if not text or (not run and not model and names.plain(text) in ("text", "answer")):
+        return {}
+    return {"run": run or model, "text": text, "repeat": repeat}
 
 
-def _model_columns(table: Table, chosen: Sequence[str], questions: Sequence[Question]) -> list[str]:
+def _model_columns(
+    table: Table, chosen: Sequence[str], questions: Sequence[Question], problems: list[Problem]
+) -> list[str]:
     if chosen:
         plain = {names.plain(column): column for column in table.columns}
         if absent := [name for name in chosen if names.plain(name) not in plain]:
@@ -140,24 +126,34 @@ def _model_columns(table: Table, chosen: Sequence[str], questions: Sequence[Ques
             )
         return [plain[names.plain(name)] for name in chosen]
     free = [c for c in table.columns if not names.role(c)[0] and table.values(c)]
-    if named := [
-        c for c in free if _MODEL_COLUMN.fullmatch(c) or names.REVIEW_TOOL_COLUMN.fullmatch(c)
-    ]:
-        return named
-    # Else all that is not part of the exam, which a sheet of results often repeats.
+    named = [c for c in free if _MODEL_COLUMN.fullmatch(c) or names.REVIEW_TOOL_COLUMN.fullmatch(c)]
+    # A sheet of results often repeats the exam, with its options and tags.
     tags = {names.plain(name) for question in questions for name in question.tags} | {"year"}
-    options = {c for c in free if names.option_label(c).isalpha()}
-    return [c for c in free if names.plain(c) not in tags and c not in options]
+    others = [c for c in free if c not in named and names.plain(c) not in tags]
+    letters = {letter for question in questions for letter in question.options}
+    others = [c for c in others if names.option_label(c) not in letters]
+    used = named or [column for column in others if not _NO_MODEL.search(column)]
+    if left := [column for column in others if column not in used]:
+        cause = f"These columns were not taken as a model's replies: {', '.join(left)}."
+        problems.append(
+            Problem(
+                "warning", table.place, cause, "If one is, choose the columns (--model-column)."
+            )
+        )
+    return used
 
 
-def _long(row: Row, question: str, columns: dict[str, str]) -> list[Saved]:
-    run, text, repeat = (as_text(row.cells.get(columns.get(role, ""))) for role in _LONG)
+def _long(table: Table, row: Row, question: str, columns: dict[str, str]) -> Saved:
+    run, text, repeat = (as_text(row.cells.get(columns[c])) for c in ("run", "text", "repeat"))
+    if not columns["run"]:
+        unnamed = re.fullmatch(r"(?:Sheet|Tabelle|Hoja|Feuil)? ?\d*", table.sheet)
+        run = Path(table.file).stem if unnamed else table.sheet
     repeat = details.own_id(repeat) or "1"
     if not run:
-        raise _BadRow("It names no run.", "Enter the model's name.")
+        raise BadRow("It names no run.", "Enter the model's name.")
     if not repeat.isdecimal() or len(repeat) > 6:
-        raise _BadRow(f"Its repeat is {quoted(repeat)}.", "Enter a whole number, such as 1.")
-    return [Saved(row.place, run, question, text, int(repeat))]
+        raise BadRow(f"Its repeat is {quoted(repeat)}.", "Enter a whole number, such as 1.")
+    return Saved(row.place, run, question, text, int(repeat))
 
 
 def _wide(row: Row, question: str, columns: list[str]) -> list[Saved]:

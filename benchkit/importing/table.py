@@ -25,6 +25,17 @@ class BareNumber(str):
 class Picture:
     name: str
     data: bytes = field(repr=False)
+    column: int = 0  # of the sheet that it lies on, from 1
+
+
+@dataclass
+class Line:
+    """Of a typed exam."""
+
+    place: str
+    text: str
+    pictures: list[Picture] = field(default_factory=list)
+    new_paragraph: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,7 @@ class Table:
     problems: list[Problem] = field(default_factory=list)
     has_header: bool = True
     hidden: bool = False
+    typed: bool = False  # made from running text, so its columns are ours
 
     @property
     def place(self) -> str:
@@ -95,6 +107,8 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, list | dict):
         return storable(json.dumps(cell, ensure_ascii=False, default=str)) if cell else ""
     text = str(cell)
+    if "_x00" in text:  # Excel writes a carriage return as _x000D_, and scripts pass that on
+        text = re.sub(r"_x(00[01][0-9A-Fa-f])_", lambda match: chr(int(match[1], 16)), text)
     if text.isascii() and text.isprintable():
         return text.strip()
     text = _LINE_BREAK.sub("\n", _INVISIBLE.sub("", storable(text))).replace("\xa0", " ")

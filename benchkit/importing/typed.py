@@ -3,39 +3,34 @@
 import re
 from dataclasses import dataclass, field
 
-from benchkit.importing.table import Picture, Problem, Row, Table, as_text, quoted
+from benchkit.importing import typed_key
+from benchkit.importing.table import Line, Problem, Row, Table, as_text, quoted
 
 _NUMBER = re.compile(
-    r"(?:(?:question|pregunta|frage|q)\.? ?#?(\d{1,6})\b[.):]?"
-    r"|(\d{1,6})(?:[.)](?!\d)|\.?-(?= )))\s*",
+    r"[#* ]*(?:(?:question|pregunta|frage|q)\.? ?#?(\d{1,6})\b[.):]?"
+    r"|(\d{1,6})(?:[.)](?!\d)|\.?-(?= )))[*\s]*",
     re.IGNORECASE,
 )
-_OPTION = re.compile(r"\(?([A-Za-z])[.)]\s*\S")
+_OPTION = re.compile(r"\(?([A-Za-z])(?:[.)]\s*\S|[ \t]*[-–:] \S|[.)]$)")
+_STARRED = re.compile(r"\*\s*(\(?([A-Za-z])[.)].*[^*])|(\(?([A-Za-z])[.)][^*]*?)\s*(?:\*|✓|✔)")
+_ANSWER = r"(?:the )?(?:(?:correct|right) (?:answers?|options?|choice)|answers?|ans\b\.?|key)"
 _FIELD = re.compile(
-    r"[*_]*(?:(?P<key>(?:correct |right )?(?:answers?|ans|key)|respuesta(?: correcta)?|antwort)"
-    r"|(?P<explanation>explanation|rationale|explicación)|(?P<hint>hint)|(?P<caption>caption)"
-    r"|(?P<image>images?(?=: *\S.*\.\w{3,4}$))|(?P<topic>topic))"
-    r"[*_]*\s*(?:[:=]|[-–] |is:? )[*_]*\s*",
+    rf"[*_]*(?:(?P<key>{_ANSWER}|correct|solution|respuesta(?: correcta)?|antwort)"
+    r"|(?P<explanation>explanation|rationale|explicación|references?|source)"
+    r"|(?P<hint>hint)|(?P<caption>caption)|(?P<topic>topic)"
+    r"|(?P<image>images?(?=: *\S.*\.\w{3,4}$)))"
+    r"[*_]*\s*(?:[:=]|[-–](?= |\w\W*$)| is:? |(?=\(?(?-i:[A-Z])\W*$))[*_]*\s*",
     re.IGNORECASE,
 )
-_KEY_HEADING = re.compile(
-    r"\W*(?:answers|(?:answers? ?)?keys?|correct answers|solutions|respuestas|lösungen"
-    r"|(?:question|no\.?) \| (?:correct )?(?:answer|key))\s*(?::\s*(?=\d+\W+[A-Z]\W+\d)|\W*$)",
-    re.IGNORECASE,
+_FIELD_IN_LINE = re.compile(
+    r"(?<=\S)[ \t]+(?=(?:Correct answer|Answer|ANSWER|Ans|ANS|Explanation|Rationale) ?:)"
 )
-_KEY_ENTRY = re.compile(
-    r"(?:(?<=[\s,;|])|^)(?:Q(?:uestion)? ?)?(\d+)\s*[-–.):=|]*\s*(?=\(?[A-Za-z])"
+_CASE = re.compile(r"(?:questions|items) (\d+) ?(?:[-–]|to|and|through) ?(\d+)\b", re.IGNORECASE)
+_HEADING = re.compile(
+    r"(?:section|part|chapter|page) (?:\d+|[A-Z]|[IVX]+)\b.{0,60}$", re.IGNORECASE
 )
-_BARE_KEY = re.compile(r"(yes|no|true|false)\.?", re.IGNORECASE)
-COLUMNS = ["id", "question", "key", "explanation", "hint", "caption", "image", "topic"]
-
-
-@dataclass
-class Line:
-    place: str
-    text: str
-    pictures: list[Picture] = field(default_factory=list)
-    new_paragraph: bool = False
+_TRUTHS = ("true", "false", "yes", "no")
+COLUMNS = ["id", "context", "question", "key", "explanation", "hint", "caption", "image", "topic"]
 
 
 @dataclass
@@ -44,6 +39,7 @@ class _Block:
     section: str = "question"  # the cell that a further line adds to
     letters: int = 0  # lettered options so far
     inner: int = 0  # the last number of a list inside the block
+    loose: list[str] = field(default_factory=list)  # options with no letter: True, or a bullet
 
     def add(self, text: str) -> None:
         self.row.cells[self.section] = as_text(f"{self.row.cells.get(self.section, '')}\n{text}")
@@ -59,62 +55,110 @@ def read_text(file: str, text: str) -> Table:
 
 
 def read(file: str, lines: list[Line]) -> Table:
-    lines = [line for line in lines if line.text or line.pictures]
-    key_at = next((i for i in range(1, len(lines)) if _starts_key(lines[i : i + 2])), len(lines))
-    table = Table(file, "", COLUMNS, [])
-    for block in _blocks(lines[:key_at]):
-        cells = block.row.cells
-        if "id" in cells or "key" in cells or block.letters > 1:
-            table.rows.append(block.row)
-        else:
-            cause = (
-                f"{quoted(cells.get('question', 'A picture'))} is no question, and was left out."
-            )
-            fix = "If a question needs it, put it below that question's number."
-            table.problems.append(Problem("warning", block.row.place, cause, fix))
-    _apply_key(table, lines[key_at:])
+    table = Table(file, "", COLUMNS, [], typed=True)
+    lines = _without_instructions([part for line in lines for part in _parts(line)])
+    for questions, key in typed_key.sections(lines):
+        rows = _rows(table, _blocks(table, questions))
+        table.rows += rows
+        table.problems += typed_key.apply(rows, key)
+    for row in table.rows:
+        typed_key.split_off_reason(row)
     return table
 
 
-def _starts_key(lines: list[Line]) -> bool:
-    heading = _KEY_HEADING.match(lines[0].text)
-    after = lines[0].text[heading.end() :] or lines[-1].text if heading else ""
-    return bool(
-        _NUMBER.match(after) or re.match(r"\d+\W*[A-Za-z]\b|(?i:question|no)\W+\w+$", after)
+def _parts(line: Line) -> list[Line]:
+    """Without a bullet before an option's letter, and with an “Answer:” on a line of its own."""
+    text = re.sub(r"^(?:[-•]|\*(?= )) +(?=\(?[A-Za-z][.)] )", "", line.text)
+    first, *rest = (
+        [text] if _FIELD.match(text) or typed_key.heading(text) else _FIELD_IN_LINE.split(text)
     )
+    parts = [Line(line.place, first, line.pictures, line.new_paragraph)]
+    return [p for p in parts + [Line(line.place, part) for part in rest] if p.text or p.pictures]
 
 
-def _blocks(lines: list[Line]) -> list[_Block]:
+def _without_instructions(lines: list[Line]) -> list[Line]:
+    """Numbered instructions end where the numbers start again from 1."""
+    if not any(re.fullmatch(r"\W*instructions\b.{0,30}", line.text, re.I) for line in lines[:5]):
+        return lines
+    ones = [
+        i for i, line in enumerate(lines) if (m := _NUMBER.match(line.text)) and "1" in m.groups()
+    ]
+    start = ones[1] if len(ones) > 1 else 0
+    texts = [line.text for line in lines[:start]]
+    asks = any(_OPTION.match(text) or _FIELD.match(text) or text.endswith("?") for text in texts)
+    return lines if asks else lines[start:]
+
+
+def _blocks(table: Table, lines: list[Line]) -> list[_Block]:
     blocks: list[_Block] = []
-    for line in lines:
+    topic = None  # set where topics stand above their questions, and not below
+    for index, line in enumerate(lines):
         block = blocks[-1] if blocks else None
         text, named, number = line.text, _FIELD.match(line.text), _NUMBER.match(line.text)
-        if block and named:
-            section = named.lastgroup or ""
-            if section == "key" and "key" in block.row.cells:
-                block.row.faults.append(("It has two answer lines.", "Number each question."))
-            block.section, block.inner, text = section, 0, text[named.end() :].strip("*_ ")
-        elif (
-            block
-            and _BARE_KEY.fullmatch(text)
-            and block.section == "question"
-            and not block.letters
+        in_question = block is not None and block.section == "question"
+        if (
+            named
+            and named.lastgroup == "topic"
+            and (topic is not None or not any(map(_is_question, blocks)))
         ):
-            block.section = "key"
+            topic = text[named.end() :]
+            continue
+        if block and named:
+            block.section, block.inner, text = (
+                named.lastgroup or "",
+                0,
+                text[named.end() :].strip("*_ "),
+            )
+            if block.section == "key" and "key" in block.row.cells:
+                block.row.faults.append(("It has two answers.", "Keep one; number each question."))
+        elif block and in_question and not block.letters and _is_loose_option(block, text):
+            block.loose.append(text.lstrip("• "))
+            continue
         elif block and number and _is_inner(blocks, number, line):
             block.inner += 1
-        elif not block or number or (text and _is_over(block, line)):
-            block = _Block(Row(line.place, {}))
+        elif (
+            block
+            and not block.letters
+            and block.section in ("hint", "caption", "image", "topic")
+            and _letter(text) == 0
+        ):
+            block.section = "question"
+        elif not block or number or (text and _is_over(block, lines[index : index + 8])):
+            block = _Block(Row(line.place, {"topic": topic or ""}))
             blocks.append(block)
             if number:
                 block.row.cells["id"] = str(int(number[1] or number[2]))
                 text = text[number.end() :]
-        option = _OPTION.match(text)
-        if option and block.section == "question" and ord(option[1].upper()) == 65 + block.letters:
-            block.letters += 1
-        block.add(text)
-        block.row.pictures += line.pictures
+        _add(table, block, text, line)
     return blocks
+
+
+def _add(table: Table, block: _Block, text: str, line: Line) -> None:
+    if block.section == "question":
+        if starred := _STARRED.fullmatch(text):
+            text, letter = starred[1] or starred[3], starred[2] or starred[4]
+            block.row.cells["key"] = f"{block.row.cells.get('key', '')} {letter}".strip()
+        if _letter(text) == block.letters:
+            block.letters += 1
+        if line.pictures and re.fullmatch(r"\(?[A-Za-z][.)]", text):
+            block.row.faults.append(("An option is only a picture.", "Describe it in words."))
+    block.add(text)
+    if block.section in ("key", "explanation") and line.pictures:  # it may show the answer
+        cause = "A picture that follows an answer was left out."
+        fix = "If a question needs it, put it between that question's number and its answer."
+        table.problems.append(Problem("warning", line.place, cause, fix))
+    else:
+        block.row.pictures += line.pictures
+
+
+def _letter(text: str) -> int | None:
+    """0 for a line that starts option A, 1 for B."""
+    option = _OPTION.match(text.lstrip("* "))
+    return ord(option[1].upper()) - ord("A") if option else None
+
+
+def _is_loose_option(block: _Block, text: str) -> bool:
+    return bool(block.row.cells.get("question")) and (text.casefold().strip("• .") in _TRUTHS)
 
 
 def _is_inner(blocks: list[_Block], number: re.Match[str], line: Line) -> bool:
@@ -123,10 +167,10 @@ def _is_inner(blocks: list[_Block], number: re.Match[str], line: Line) -> bool:
     own = block.row.cells.get("id")
     if number[1] or int(number[2]) != block.inner + 1:
         return False
-    if block.section == "question" and (block.letters > 1 or (own is None and len(blocks) == 1)):
+    if block.section not in ("question", "explanation") or block.loose:
         return False
-    if block.section not in ("question", "explanation"):
-        return False
+    if block.section == "question" and (block.letters > 1 or own is None):
+        return own is None and block.letters < 2 and (block.inner > 0 or _asks(block))
     if own is None or int(own) != block.inner:
         return True
     # Option 5 of question 4, or question 5? The question before shows how long lists are.
@@ -134,40 +178,63 @@ def _is_inner(blocks: list[_Block], number: re.Match[str], line: Line) -> bool:
     return block.inner < usual if usual else block.inner < 2 or not line.new_paragraph
 
 
-def _is_over(block: _Block, line: Line) -> bool:
+def _asks(block: _Block) -> bool:
+    return str(block.row.cells.get("question", "")).endswith("?")
+
+
+def _is_over(block: _Block, ahead: list[Line]) -> bool:
+    """Whether a line with no number starts something new."""
+    line = ahead[0]
+    if _CASE.match(line.text) or _HEADING.match(line.text) or block.loose:
+        return True
+    letters = [_letter(later.text) for later in ahead[1:]]
+    next_letter = next((letter for letter in letters if letter is not None), None)
     if block.section == "question":
-        return block.letters > 1 and line.new_paragraph and not _OPTION.match(line.text)
-    return block.section in ("key", "image", "topic") and bool(block.row.cells[block.section])
+        answer_follows = any(_FIELD.match(later.text) for later in ahead[1:2])
+        wraps = line.text[0].islower() or next_letter == block.letters or answer_follows
+        return block.letters > 1 and line.new_paragraph and _letter(line.text) is None and not wraps
+    if block.section == "key" and re.fullmatch(r"(?:\W*\b[A-Za-z]\b)+\W*", line.text):
+        return False  # further letters of the key
+    if block.section in ("key", "image", "topic"):
+        return bool(block.row.cells[block.section])
+    return "id" not in block.row.cells and letters[:2] == [0, 1] and line.text.endswith(("?", ":"))
 
 
-def _apply_key(table: Table, lines: list[Line]) -> None:
-    by_number: dict[str, list[Row]] = {}
-    for row in table.rows:
-        by_number.setdefault(row.cells.get("id", ""), []).append(row)
-    for line in lines:
-        heading = _KEY_HEADING.match(line.text)
-        text = line.text[heading.end() :] if heading else line.text
-        for number, key in _entries(text):
-            rows = by_number.get(str(int(number)), [])
-            if len(rows) != 1:
-                cause = (
-                    f"The key names question {number}, and {len(rows)} questions have that number."
+def _is_question(block: _Block) -> bool:
+    cells = block.row.cells
+    return "id" in cells or "key" in cells or block.letters > 1 or bool(block.loose)
+
+
+def _rows(table: Table, blocks: list[_Block]) -> list[Row]:
+    rows, case, numbers = [], Row("", {}), range(0)
+    for block in blocks:
+        row, text = block.row, block.row.cells.get("question", "")
+        if _is_question(block):
+            _finish(block)
+            if int(row.cells.get("id", -1)) in numbers:
+                row.cells["context"], row.pictures = (
+                    case.cells["question"],
+                    case.pictures + row.pictures,
                 )
-                table.problems.append(Problem("error", line.place, cause, "Correct the numbers."))
-            elif rows[0].cells.setdefault("key", key).casefold() != key.casefold():
-                cause = (
-                    f"Its answer is given as {quoted(rows[0].cells['key'])} and as {quoted(key)}."
-                )
-                rows[0].faults.append((cause, "Keep one."))
+            rows.append(row)
+        elif shared := _CASE.match(text):
+            case, numbers = row, range(int(shared[1]), int(shared[2]) + 1)
+        else:
+            cause = f"{quoted(text or 'A picture')} is no question, and was left out."
+            fix = "If a question needs it, put it below that question's number."
+            table.problems.append(Problem("warning", row.place, cause, fix))
+    return rows
 
 
-def _entries(text: str) -> list[tuple[str, str]]:
-    """Several on a line, as in “1. B  2. A, C”, where each is letters; else one."""
-    parts = _KEY_ENTRY.split(text)
-    pairs = [(n, key.strip(" \t,;|")) for n, key in zip(parts[1::2], parts[2::2], strict=True)]
-    if not parts[0] and all(
-        re.fullmatch(r"(?:\W*(?:[A-Za-z]{1,5})\b)+\W*", k[:40]) for _, k in pairs
-    ):
-        return pairs
-    one = re.match(r"(?:Q(?:uestion)? ?)?(\d+)\s*[-–.):=|]+\s*(\S.*)", text)
-    return [(one[1], one[2])] if one else []
+def _finish(block: _Block) -> None:
+    """One bare Yes is the answer; a Yes and a No are the options, and so are closing bullets."""
+    cells = block.row.cells
+    if len(block.loose) == 1:
+        if cells.setdefault("key", block.loose[0]).casefold() != block.loose[0].casefold():
+            block.row.faults.append(("It has two answers.", "Keep one."))
+        return
+    lines = cells.get("question", "").split("\n")
+    while not block.letters and not block.inner and lines[1:] and lines[-1].startswith("• "):
+        block.loose.insert(0, lines.pop()[2:])
+    lettered = [f"{chr(ord('A') + i)}. {text}" for i, text in enumerate(block.loose)]
+    cells["question"] = "\n".join(lines + lettered)

@@ -1,12 +1,13 @@
 """A Word file as lines of text, with the numbers that Word puts before list items."""
 
 import io
+import re
 from collections.abc import Iterator
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
-from benchkit.importing import grid, typed
-from benchkit.importing.table import Picture, Problem, Table, as_text, shifted
+from benchkit.importing import grid, names, typed
+from benchkit.importing.table import Line, Picture, Problem, Table, as_text, shifted
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _REL = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
@@ -26,7 +27,8 @@ def read(file: str, data: bytes, expected: frozenset[str]) -> list[Table]:
     document = docx.Document(io.BytesIO(data))
     reader = _Reader(file, document)
     tables: list[Table] = []
-    lines: list[typed.Line] = []
+    lines: list[Line] = []
+    header: list[str] = []
     for block in _blocks(document.element.body):
         if block.tag == f"{_W}p":
             lines += reader.lines(block)
@@ -36,19 +38,56 @@ def read(file: str, data: bytes, expected: frozenset[str]) -> list[Table]:
             for cells in (row.findall(f"{_W}tc") for row in block.findall(f"{_W}tr"))
         ]
         cells = [[as_text("\n".join(line.text for line in c)) for c in row] for row in rows]
-        pictures = [[p for c in row for line in c for p in line.pictures] for row in rows]
         numbered = list(enumerate(cells, start=1))
-        if grid.find_header(numbered, expected)[1] >= 3:  # the exam itself is a table
-            placed = dict(enumerate(pictures, start=1))
-            tables.append(
-                grid.to_table(file, f"table {len(tables) + 1}", numbered, expected, placed)
-            )
-        else:  # laboratory values, or the key
-            for texts, found in zip(cells, pictures, strict=True):
-                lines.append(typed.Line(reader.place, " | ".join(texts), found))
-    tables = tables or [typed.read(file, lines)]
+        if own := _exam_header(numbered, expected):
+            header = own
+        elif header and cells and len(cells[0]) == len(header):  # it goes on after a page break
+            numbered.insert(0, (0, header))
+        else:
+            lines += _as_lines(rows, cells, reader.place)
+            continue
+        pictures = [[p for c in row for line in c for p in line.pictures] for row in rows]
+        table = grid.to_table(
+            file, f"table {len(tables) + 1}", numbered, expected, dict(enumerate(pictures, start=1))
+        )
+        tables.append(table)
+    running = typed.read(file, lines)
+    if running.rows or not tables:
+        tables.append(running)
+    else:
+        tables[0].problems += running.problems
     tables[0].problems += reader.problems
     return tables
+
+
+def _exam_header(rows: grid.Grid, expected: frozenset[str]) -> list[str]:
+    """The header, if the table holds questions, and is not a key or laboratory values."""
+    at, score = grid.find_header(rows, expected)
+    if score < 3:
+        return []
+    stems = [i for i, name in enumerate(rows[at][1]) if names.role(name)[0] == "stem"]
+    texts = [cells[i] for _, cells in rows[at + 1 :] for i in stems if i < len(cells)]
+    return rows[at][1] if any(not text.rstrip(".").isdecimal() for text in texts) else []
+
+
+def _as_lines(rows: list[list[list[Line]]], cells: list[list[str]], place: str) -> list[Line]:
+    if len(cells) == 2 and all(cell.isdecimal() for cell in cells[0][1:]) and len(cells[0]) > 2:
+        pairs = [pair for pair in zip(*cells, strict=False) if pair[0].isdecimal()]
+        if all(re.fullmatch(r"[A-Za-z](?:\W+[A-Za-z])*", key) for _, key in pairs):  # a key, across
+            return [Line(place, f"{number}. {key}") for number, key in pairs]
+    lines = []
+    for row, texts in zip(rows, cells, strict=True):
+        if len(row) == 1:  # a box around a question
+            lines += row[0]
+            continue
+        if all(re.match(r"\(?[A-Za-z][.)] ", text) for text in texts if text):
+            text = "\t".join(texts)  # options side by side
+        elif len(texts) == 2 and re.fullmatch(r"\(?[A-Za-z][.)]?|\d+[.)]", texts[0]):
+            text = f"{texts[0].strip('(.)')}. {texts[1]}"
+        else:
+            text = " | ".join(texts)
+        lines.append(Line(place, text, [p for cell in row for line in cell for p in line.pictures]))
+    return lines
 
 
 def _blocks(parent: Any) -> Iterator[Any]:
@@ -70,19 +109,22 @@ class _Reader:
     def place(self) -> str:
         return f"{self.file}, paragraph {self.count}"
 
-    def lines(self, paragraph: Any) -> list[typed.Line]:
+    def lines(self, paragraph: Any) -> list[Line]:
         self.count += 1
         pictures: list[Picture] = []
         text = "".join(self._pieces(paragraph, pictures))
-        first, *rest = ((self._number(paragraph) if text.strip() else "") + text).split("\n")
-        lines = [typed.Line(self.place, as_text(first), pictures, new_paragraph=True)]
-        return lines + [typed.Line(self.place, as_text(line)) for line in rest]
+        first, *rest = (self._number(paragraph) + text).split("\n")
+        lines = [Line(self.place, as_text(first), pictures, new_paragraph=True)]
+        return lines + [Line(self.place, as_text(line)) for line in rest]
 
     def _pieces(self, parent: Any, pictures: list[Picture]) -> Iterator[str]:
         for node in parent:
             if node.tag in (f"{_W}pPr", f"{_W}del", f"{_W}moveFrom", _FALLBACK):
                 continue
-            if node.tag == f"{_W}t":
+            if node.tag == f"{_W}r" and _is_struck(node):
+                if text := "".join(part.text or "" for part in node.iter(f"{_W}t")).strip():
+                    self._warn(f"“{text}” is struck out or hidden, and was left out.")
+            elif node.tag == f"{_W}t":
                 fonts = parent.find(f"{_W}rPr/{_W}rFonts")
                 symbol = fonts is not None and fonts.get(f"{_W}ascii") == "Symbol"
                 text = _from_symbol(node.text or "") if symbol else node.text or ""
@@ -90,7 +132,7 @@ class _Reader:
             elif node.tag == f"{_W}sym":
                 yield self._symbol(node)
             elif node.tag == f"{_MATH}oMath":
-                text = "".join(part.text or "" for part in node.iter(f"{_MATH}t"))
+                text = _equation(node)
                 self._warn(f"An equation was read as “{text}”.")
                 yield text
             elif node.tag.endswith(("}blip", "}imagedata")):
@@ -141,6 +183,26 @@ class _Reader:
         if kind in ("lowerRoman", "upperRoman") and 0 < number <= 10:
             return ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X"][number - 1] + ". "
         return f"{number}. " if kind == "decimal" else "• "
+
+
+def _is_struck(run: Any) -> bool:
+    return any(
+        _value(run, f"rPr/{s}") not in (None, "0", "false") for s in ("strike", "dstrike", "vanish")
+    )
+
+
+def _equation(node: Any) -> str:
+    """On one line: a half must not read 12."""
+    inner = (node.text or "") if node.tag == f"{_MATH}t" else "".join(map(_equation, node))
+    forms = {
+        "num": "({})/",
+        "den": "({})",
+        "sup": "^({})",
+        "sub": "_({})",
+        "rad": "√({})",
+        "d": "({})",
+    }
+    return forms.get(node.tag.removeprefix(_MATH), "{}").format(inner) if inner else ""
 
 
 def _from_symbol(text: str) -> str:

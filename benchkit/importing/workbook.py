@@ -8,7 +8,9 @@ import zipfile
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
-from benchkit.importing import grid, limits, workbook_pictures
+import openpyxl
+
+from benchkit.importing import grid, limits, workbook_xml
 from benchkit.importing.table import (
     BareNumber,
     DateCell,
@@ -32,13 +34,12 @@ _SIMPLE_FORMAT = re.compile(rf"({_LITERAL})([#,]*0+)(?:\.(0+))?({_LITERAL}%?{_LI
 
 def read_xlsx(file: str, data: bytes, expected: frozenset[str]) -> list[Table]:
     """With openpyxl, which unlike calamine gives number formats: 10% is stored as 0.1."""
-    import openpyxl
-
     with warnings.catch_warnings(action="ignore"):  # of features that it would lose on saving
         book = openpyxl.load_workbook(io.BytesIO(data), data_only=True, rich_text=True)
     if not book.worksheets:  # "Strict Open XML"
         return read_other(file, data, expected)
-    pictures = workbook_pictures.read(zipfile.ZipFile(io.BytesIO(data)))
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    pictures, uncomputed = workbook_xml.pictures(archive), workbook_xml.uncomputed(archive)
     tables = []
     for sheet in book.worksheets:
         placed = pictures.get(sheet.title, {})
@@ -47,6 +48,9 @@ def read_xlsx(file: str, data: bytes, expected: frozenset[str]) -> list[Table]:
             for at, cell in sheet._cells.items()  # iter_rows() would make every empty cell too
             if cell.value is not None and not (at in placed and cell.data_type == "e")
         }
+        cells |= dict.fromkeys(
+            uncomputed.get(sheet.title, []), ErrorCell("a formula with no result")
+        )
         merged = [(r.min_row, r.max_row, r.min_col) for r in sheet.merged_cells.ranges]
         table = _table(file, sheet.title, cells, merged, placed, expected)
         table.hidden = sheet.sheet_state != "visible"
@@ -65,7 +69,7 @@ def read_other(file: str, data: bytes, expected: frozenset[str]) -> list[Table]:
         sheet = book.get_sheet_by_name(about.name)
         _check_extent(file, sheet.total_height, sheet.total_width)
         cells = {
-            (r, c): BareNumber(_general(v)) if isinstance(v, float) and v % 1 else _text(v)
+            (r, c): BareNumber(_text(v)) if type(v) in (int, float) else _text(v)
             for r, values in enumerate(sheet.to_python(skip_empty_area=False), start=1)
             for c, v in enumerate(values, start=1)
             if v != ""
@@ -104,11 +108,11 @@ def _table(
     for (number, _), found in sorted(placed.items()):
         pictures.setdefault(number, []).extend(found)
     table = grid.to_table(file, sheet, list(rows.items()), expected, pictures)
-    attached = {id(row.pictures) for row in table.rows}
+    attached = {id(picture) for row in table.rows for picture in row.pictures}
     for number, found in pictures.items():
-        if id(found) not in attached:
-            cause = "A picture starts in this row, which holds no question, and was left out."
-            fix = "If it belongs to a question, move its top left corner into that row."
+        if not attached >= set(map(id, found)):
+            cause = "A picture here is beside no question, or in the explanation, and was left out."
+            fix = "If it belongs to a question, move it into that row's image column."
             table.problems.append(Problem("warning", f"{table.place}, row {number}", cause, fix))
     return table
 
@@ -130,9 +134,6 @@ def _shown(cell: Any) -> str:
             part if isinstance(part, str) else shifted(part.text or "", part.font.vertAlign)
             for part in value
         )
-    if isinstance(value, str):
-        # Excel writes a carriage return as _x000D_.
-        return as_text(re.sub(r"_x(00[01][0-9A-Fa-f])_", lambda m: chr(int(m[1], 16)), value))
     if type(value) in (int, float) and cell.number_format not in ("General", "@"):
         return _formatted(value, cell.number_format)
     return _text(value)

@@ -68,7 +68,7 @@ def given(**fields: Any) -> Body:
 def no_vision(model: Model) -> BenchkitError:
     return BenchkitError(
         f"{model} cannot see images. Choose a vision model, or run it on the text alone or with "
-        "the hints (conditions none and hint)."
+        "the hints (--condition none or hint)."
     )
 
 
@@ -83,8 +83,7 @@ def unreachable(model: Model) -> CallFailed:
 def rejected(
     model: Model, key: str, status: int, said: str, headers: Mapping[str, str] | None = None
 ) -> CallFailed:
-    said = _without(key, said)[:400].strip()
-    start = f"{host(model.base_url)} answered {status}: {said}\n"
+    start = f"{host(model.base_url)} answered {status}: {_without(key, _message(said))[:400]}\n"
     if status in (401, 403):
         return CallFailed(start + "Check the API key for this server.", "stop")
     if status == 402 or "insufficient_quota" in said or "credit balance" in said:
@@ -118,6 +117,17 @@ def parse_reply(
             "Check the server's address.",
             "skip",
         ) from None
+
+
+def _message(said: str) -> str:
+    """The sentence within a server's JSON error."""
+    try:
+        found = json.loads(said)
+    except ValueError:
+        return said.strip()
+    while isinstance(found, dict) and (inner := found.get("error") or found.get("message")):
+        found = inner
+    return found if isinstance(found, str) else said.strip()
 
 
 def _without(key: str, text: str) -> str:

@@ -76,7 +76,7 @@ class Connection:
             if request.temperature is not None:
                 options["do_sample"] = request.temperature > 0
             if request.temperature:
-                options["temperature"] = request.temperature
+                options["temperature"] = float(request.temperature)
             if request.schema:
                 options["logits_processor"] = [self._follow(request.schema)]
             torch.seed() if request.seed is None else torch.manual_seed(request.seed)

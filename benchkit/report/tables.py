@@ -71,7 +71,7 @@ def _caveats(counts: dict[str, Any]) -> list[str]:
     sentences = {
         "pending": "{} not yet reviewed, so accuracy is a lower bound.",
         "missing": "Incomplete: {} still to come.",
-        "older_wording": "{} to questions since reworded or removed.",
+        "older_wording": "Counted, though the question was since reworded or removed: {}.",
     }
     return [
         sentence.format(counted(counts[name], "reply", "replies"))

@@ -60,8 +60,23 @@ def accuracy_table(frame: pd.DataFrame) -> pd.DataFrame:
         columns={"run": "Run", "n": "Replies", **OUTCOMES}
     )
     shown.insert(2, "Accuracy, % (95% CI)", [with_interval(*row) for row in rows])
+    shown.loc[frame["pending"] > 0, "Accuracy, % (95% CI)"] += " *"
     return shown
 
 
 def notes(frame: pd.DataFrame) -> list[str]:
-    return [f"{run}: {note}" for run, note in zip(frame["run"], frame["note"], strict=True) if note]
+    """What must be said below the accuracy table, each sentence once."""
+    lines = ["* A lower bound, until the waiting replies are reviewed."] * bool(
+        frame["pending"].any()
+    )
+    for name, start in {
+        "missing": "Incomplete, with replies still to come",
+        "older_wording": "Counted, though the question was since reworded or removed",
+        "cut_off": "Replies that reached the length limit",
+        "captions_failed": "Unusable because the model would not describe the image",
+    }.items():
+        if found := [
+            f"{run} ({n:,})" for run, n in zip(frame["run"], frame[name], strict=True) if n
+        ]:
+            lines.append(f"{start}: {', '.join(found)}.")
+    return lines

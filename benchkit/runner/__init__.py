@@ -1,6 +1,6 @@
 """Ask a model an exam's questions: plan, retry, save, stop and resume."""
 
-from benchkit.runner.jobs import Job, Progress, progress, start, stop
+from benchkit.runner.jobs import Job, Progress, discard, progress, start, stop
 from benchkit.runner.planning import Plan, Wish, check_questions, plan, plan_resume, preview
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Progress",
     "Wish",
     "check_questions",
+    "discard",
     "plan",
     "plan_resume",
     "preview",

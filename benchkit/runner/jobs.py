@@ -149,6 +149,15 @@ def stop(db: Database, run: Run) -> None:
     claims.ask_to_stop(db, run)
 
 
+def discard(db: Database, run: Run) -> None:
+    claim = claims.claim(db, run)
+    try:
+        if not runs.discard_if_empty(db, run):
+            raise BenchkitError(f"“{run.name}” has replies that were paid for, so it is kept.")
+    finally:
+        claim.release()
+
+
 def progress(db: Database) -> list[Progress]:
     """Of every run in the study, whichever process works on it."""
     # Asked before the counts, so that a run which ends in between is not shown as stopped short.

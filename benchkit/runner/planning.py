@@ -151,7 +151,7 @@ def check_questions(
         raise BenchkitError(
             f"None of the chosen questions of “{dataset}” has "
             f"{'a hint' if condition == 'hint' else 'an image'}. Run them as text only "
-            "(condition none), or choose the questions with images (--only-with-images)."
+            "(--condition none), or choose the questions with images (--only-with-images)."
         )
 
 

@@ -26,6 +26,9 @@ _OUTCOMES = f"""
             if(disputed, [], any_value(picked)) AS choice, any_value(read_by) AS read_by
         FROM (FROM last_words QUALIFY rank = max(rank) OVER (PARTITION BY response_id))
         GROUP BY response_id
+    ), verdicts AS (
+        SELECT response_id, nullif(arg_max(value, number), '') AS value
+        FROM ratings WHERE criterion = 'verdict' GROUP BY response_id
     ), keys AS (
         -- A reply is marked by the newest key for the wording that it answered.
         SELECT dataset, id, wording, arg_max(key, version) AS key FROM questions GROUP BY ALL
@@ -57,8 +60,7 @@ _OUTCOMES = f"""
         JOIN questions q ON q.dataset = runs.dataset AND q.id = r.question AND q.version = r.version
         JOIN keys k ON k.dataset = q.dataset AND k.id = q.id AND k.wording = q.wording
         LEFT JOIN current c ON c.dataset = q.dataset AND c.id = q.id
-        LEFT JOIN (FROM ratings WHERE criterion = 'verdict') v
-            ON v.response_id = r.id AND d.read_by <> 'person'
+        LEFT JOIN verdicts v ON v.response_id = r.id AND d.read_by <> 'person'
     )
 """
 

@@ -14,20 +14,29 @@ LATEST = """
 
 
 def save(db: Database, calls: Sequence[Call], answers: Sequence[Answer]) -> None:
-    ratings = [
+    with db.transaction():
+        db.insert("calls", [_call_row(call) for call in calls])
+        db.insert("responses", [vars(answer.response) for answer in answers])
+        reread(db, answers)
+
+
+def reread(db: Database, answers: Sequence[Answer]) -> None:
+    """Add the readings and ratings of responses that are stored."""
+    rated = [
         vars(rating) | {"response_id": answer.response.id, "created_at": now()}
         for answer in answers
         for rating in answer.ratings
     ]
     with db.transaction():
-        db.insert("calls", [_call_row(call) for call in calls])
-        db.insert("responses", [vars(answer.response) for answer in answers])
         db.insert("readings", [_reading_row(a.response.id, a.reading) for a in answers])
-        db.insert("ratings", ratings)
+        db.insert("ratings", rated)
 
 
-def add_reading(db: Database, response_id: str, reading: Reading) -> None:
-    db.insert("readings", [_reading_row(response_id, reading)])
+def ratings(db: Database, run: Run, criterion: str) -> dict[str, str]:
+    """The latest, by response."""
+    sql = """SELECT id, value FROM ratings JOIN responses ON id = response_id
+        WHERE run_id = ? AND criterion = ? ORDER BY number"""
+    return {row["id"]: row["value"] for row in db.rows(sql, [run.id, criterion])}
 
 
 def calls(db: Database, run: Run, purpose: Purpose) -> list[Call]:

@@ -63,16 +63,17 @@ MIGRATIONS = [
         PRIMARY KEY (run_id, question, repeat, revision)
     );
     -- Ordered by a counter, since clocks are set back and Windows' ticks coarsely.
-    CREATE SEQUENCE reading_number;
+    CREATE SEQUENCE row_order;
     CREATE TABLE readings (
-        number BIGINT DEFAULT nextval('reading_number'), response_id TEXT NOT NULL,
+        number BIGINT DEFAULT nextval('row_order'), response_id TEXT NOT NULL,
         verdict TEXT NOT NULL, picked TEXT[] NOT NULL, read_by TEXT NOT NULL, words TEXT NOT NULL,
         reader TEXT NOT NULL, adjudicator BOOLEAN NOT NULL, blind BOOLEAN NOT NULL,
         created_at TIMESTAMP NOT NULL
     );
     CREATE TABLE ratings (
-        response_id TEXT NOT NULL, criterion TEXT NOT NULL, value TEXT NOT NULL,
-        rated_by TEXT NOT NULL, created_at TIMESTAMP NOT NULL
+        number BIGINT DEFAULT nextval('row_order'), response_id TEXT NOT NULL,
+        criterion TEXT NOT NULL, value TEXT NOT NULL, rated_by TEXT NOT NULL,
+        created_at TIMESTAMP NOT NULL
     );
     """,
 ]

@@ -25,7 +25,7 @@ def show(db: Database) -> None:
                 if dataset.with_images
                 else template.files(db, dataset.name)["exam.xlsx"]
             ),
-            "exam.zip" if dataset.with_images else "exam.xlsx",
+            f"{dataset.name}.{'zip' if dataset.with_images else 'xlsx'}",
             icon=":material/download:",
         )
     counts = f"{counted(dataset.questions, 'question')}, {dataset.with_images:,} with images."
@@ -54,7 +54,7 @@ def listing(
     picked = left.dataframe(
         pd.DataFrame(rows, columns=["Question", "Key", "Images"]),
         hide_index=True,
-        height=390,
+        height=390 if len(rows) > 10 else "content",
         on_select="rerun",
         selection_mode="single-cell",
         column_config={

@@ -29,6 +29,13 @@ class _Desk:
         default_factory=list
     )  # id, reviewer, adjudicating
     refusal: str = ""
+    revisiting: str = ""  # a reply chosen from the results, where its model and key were in view
+
+
+def revisit(response_id: str) -> None:
+    desk: _Desk = st.session_state.setdefault("desk", _Desk())
+    desk.showing = desk.revisiting = response_id
+    st.switch_page(frame.REVIEW)
 
 
 @st.fragment
@@ -51,6 +58,8 @@ def show(db: Database) -> None:
             text.error(desk.refusal)
             desk.refusal = ""
         queue = disputed if adjudicating else review.waiting(db)
+        if desk.showing and desk.showing == desk.revisiting and desk.showing not in queue:
+            queue = [desk.showing, *queue]
         if not queue:
             done = (
                 f"You have labelled {counted(len(desk.labelled), 'reply', 'replies')}. "
@@ -79,7 +88,9 @@ def _card(
             return
         try:
             if verdict:
-                review.label(db, id, reviewer, verdict, picked, adjudicating)
+                review.label(
+                    db, id, reviewer, verdict, picked, adjudicating, blind=id != desk.revisiting
+                )
                 desk.labelled.append((id, reviewer, adjudicating))
             else:
                 desk.skipped = [*(other for other in desk.skipped if other != id), id]
@@ -125,8 +136,9 @@ def _card(
             st.button(label, f"{id} {verdict}", help=meaning, on_click=decide, args=(verdict,))
         st.button("Skip", f"{id} skip", type="tertiary", on_click=decide, args=(None,))
     st.caption(
-        f"{counted(left, 'reply', 'replies')} waiting. Each click is saved at once. "
-        "The model's name and the key are hidden, so that they cannot sway you."
+        f"{counted(left, 'reply', 'replies')} waiting in this study. "
+        "Click, or press an option's digit; each label is saved at once. "
+        "The model's name and the key are hidden."
     )
 
 

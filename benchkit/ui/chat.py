@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from benchkit import images, outside, prompts
+from benchkit import chats, images, prompts
 from benchkit.report import wording
 from benchkit.store import Database, exams, replies, runs
 from benchkit.types import Question, Run, Settings
@@ -18,19 +18,16 @@ _ENVIRONMENTS = {
 
 
 def show(db: Database, dataset: exams.Dataset) -> None:
-    chats = {
+    begun = {
         run.name: run
         for run in reversed(runs.all_runs(db))
         if run.dataset == dataset.name and run.settings and not run.model.provider
     }
     another = "Another model…"
-    name = (
-        st.selectbox("Model", [*chats, another], key=f"chat {dataset.name} {len(chats)}", width=420)
-        if chats
-        else another
-    )
-    if name in chats:
-        _desk(db, chats[name])
+    what = f"chat {dataset.name}"
+    name = frame.lasting_choice("Model", [*begun, another], what, what) if begun else another
+    if name in begun:
+        _desk(db, begun[name])
     else:
         _begin(db, dataset)
 
@@ -55,7 +52,8 @@ def _begin(db: Database, dataset: exams.Dataset) -> None:
             settings = replace(settings, condition=run_form.choose("Images", offered))
     if st.button("Begin", type="primary"):
         details = {"version": version.strip(), "date of use": str(date)}
-        outside.begin_chat(db, dataset.name, model, settings, environment, details)
+        run = chats.begin(db, dataset.name, model, settings, environment, details)
+        frame.remember(f"chat {dataset.name}", run.name)
         st.rerun()
 
 
@@ -72,7 +70,7 @@ def _desk(db: Database, run: Run) -> None:
     turn = st.session_state.setdefault("pastes", 0)
     key = f"pasting {run.id} {turn}"
     if st.session_state.get(key) not in questions:
-        st.session_state[key] = (todo or list(questions))[0]
+        st.session_state[key] = _next(list(questions), todo, st.session_state.get("last pasted"))
     id = st.selectbox(
         "Question", list(questions), format_func=lambda id: question.label(questions[id]), key=key
     )
@@ -83,13 +81,23 @@ def _desk(db: Database, run: Run) -> None:
         f"before {key} {id}", pasted[id].text if id in pasted else ""
     )
     with right, st.form(f"reply {key} {id}", border=False):
-        reply = st.text_area("2. Paste the whole reply here", before, height=260)
+        reply = st.text_area(
+            text.plain(f"2. Paste the whole reply of {run.model} here"), before, height=260
+        )
         if st.form_submit_button(
             "Save the correction" if before else "Save and go on", type="primary"
         ):
-            outside.paste(db, run, questions[id], reply, correcting=bool(before))
+            chats.paste(db, run, questions[id], reply, correcting=bool(before))
             st.session_state.pastes += 1
+            st.session_state["last pasted"] = id
+            st.toast("Saved.")
             st.rerun()
+
+
+def _next(ids: list[str], todo: list[str], last: str | None) -> str:
+    """Onward from the last one pasted, so that a question can be left for later."""
+    later = set(ids[ids.index(last) :] if last in ids else ids)
+    return next((id for id in todo if id in later), (todo or ids)[0])
 
 
 def _prompt(db: Database, run: Run, asked: Question) -> None:
@@ -100,6 +108,8 @@ def _prompt(db: Database, run: Run, asked: Question) -> None:
     if request.images:
         st.caption(text.plain("Attach these too: right-click to copy one, or save it."))
         question.pictures(request.images, 200)
+    elif asked.images:
+        st.caption("This question has an image, which under these settings the model is not given.")
     for number, image in enumerate(request.images, start=1):
         kind = images.media_type(image.data)
         name = f"image-{number}.{kind.removeprefix('image/')}"  # its own name may hold the answer

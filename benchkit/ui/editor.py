@@ -10,7 +10,7 @@ from benchkit.ui import frame, question, text
 
 _PURPOSE = {
     "hint": "What the image shows, in a sentence or two. A model can be given this in its place.",
-    "caption": "The figure's legend, for people. No model is given it.",
+    "caption": "The figure's legend, for people. Models are not given it, and write their own.",
 }
 
 

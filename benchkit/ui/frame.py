@@ -16,6 +16,8 @@ from benchkit.ui import text
 HOME, IMPORT, RUN = "Home.py", "pages/1_Import.py", "pages/2_Run.py"
 REVIEW, STATISTICS = "pages/4_Review.py", "pages/5_Statistics.py"
 
+_last: dict[tuple[Path, str], str] = {}  # by study; it outlasts a reload, which a session does not
+
 _STYLE = "<style>.stMainBlockContainer{padding:3rem 2.5rem 3rem;max-width:1300px}</style>"
 
 
@@ -52,7 +54,7 @@ def study() -> Database:
             st.session_state.study = open_database(path or demo.open_study(), create=True).path
         places.remember(st.session_state.study)
     db = open_database(st.session_state.study)
-    st.sidebar.caption("Open study")
+    st.sidebar.caption("Current study")
     st.sidebar.text(db.path.stem)
     return db
 
@@ -87,16 +89,40 @@ def dead_end(message: str, label: str, page: str) -> None:
     st.stop()
 
 
+def remember(what: str, value: str) -> None:
+    st.session_state[f"last {what}"] = _last[st.session_state.study, what] = value
+
+
+def _recalled(what: str) -> str | None:
+    """This tab's last choice; after a reload, that of any tab."""
+    shared = _last.get((st.session_state.study, what))
+    own: str | None = st.session_state.setdefault(f"last {what}", shared)
+    return own
+
+
+def lasting_choice(label: str, options: list[str], what: str, key: str) -> str:
+    """A choice that holds from page to page, so that nothing is done to the wrong thing."""
+    st.session_state[key] = st.session_state[f"last {what}"] = (
+        recalled if (recalled := _recalled(what)) in options else options[0]
+    )
+    return st.selectbox(
+        label, options, key=key, width=420, on_change=lambda: remember(what, st.session_state[key])
+    )
+
+
 def choose_dataset(db: Database, key: str) -> exams.Dataset:
     found = {dataset.name: dataset for dataset in exams.datasets(db)}
     if not found:
         dead_end("This study has no questions yet.", "Import an exam", IMPORT)
-    return found[st.selectbox("Dataset", list(found), key=f"{key} dataset", width=420)]
+    return found[lasting_choice("Dataset", list(found), "dataset", f"{key} dataset")]
 
 
 def your_name(label: str) -> str:
-    if "person" not in st.session_state:
-        st.session_state.person = ""
+    name = _recalled("person")
+    if name is None:
         with contextlib.suppress(OSError, KeyError):
-            st.session_state.person = getpass.getuser()
-    return st.text_input(label, key="person", persist_state="session", width=220)
+            name = getpass.getuser()
+    st.session_state[label] = name or ""
+    return st.text_input(
+        label, key=label, width=220, on_change=lambda: remember("person", st.session_state[label])
+    )

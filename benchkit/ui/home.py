@@ -43,7 +43,7 @@ def standing(db: Database) -> None:
 
 def first_try(db: Database) -> None:
     with st.container(border=True):
-        st.subheader("Try a real model, with no key", anchor=False)
+        st.subheader("Try a real model, with no account", anchor=False)
         st.write("A small open model answers the demo exam on this computer, in a few minutes.")
         wish = demo.FIRST_TRY
         local.size_notice([wish.model.removeprefix("local/")])
@@ -54,6 +54,7 @@ def first_try(db: Database) -> None:
                     db = open_database(demo.open_study())  # the user's own study stays as it is
                     places.remember(db.path)
                     st.session_state.study = db.path
+                frame.remember("dataset", demo.DATASET)
                 runner.start(db, [runner.plan(db, wish)])
                 st.switch_page(frame.RUN)
 

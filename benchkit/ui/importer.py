@@ -1,6 +1,9 @@
 """Add an exam: choose files, check how they were read, save."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -48,6 +51,8 @@ class _Given:
     images: list[UploadedFile]
     folder: str
     only_ids: list[UploadedFile]
+    stored_in: str = ""  # the dataset whose own images stand in
+    stored_images: Callable[[], dict[str, bytes]] = dict
 
     @property
     def mark(self) -> str:
@@ -55,6 +60,7 @@ class _Given:
             (
                 [f.file_id for f in (*self.exams, *self.images, *self.only_ids)],
                 self.pasted,
+                self.stored_in,
                 self.folder,
             )
         )
@@ -74,32 +80,60 @@ def show(db: Database) -> None:
         )
         return
     files_mark = str(hash((*(f.file_id for f in given.exams), given.pasted)))
-    first = _read(given, choices)
-    choices = _adjust(first, choices, files_mark)
-    exam = _read(given, choices)
-    can_save, skip = problems.show(exam.problems, files_mark)
-    if exam.questions:
-        st.subheader(f"Preview: {counted(len(exam.questions), 'question')}", anchor=False)
-        browser.listing(exam.questions, lambda q: [exam.images[sha] for sha in q.images], "preview")
-    default = Path(given.exams[0].name).stem if given.exams else "Pasted exam"
+    default = (
+        Path(given.exams[0].name).stem
+        if given.exams
+        else f"Pasted exam {len(exams.datasets(db)) + 1}"
+    )
     name = st.text_input(
         "Name of the dataset", default, key=f"name {files_mark}", width=420
     ).strip()
-    if can_save and exams.exists(db, name):
-        changes = datasets.compare(db, name, exam)
-        st.info(text.plain(f"This updates “{name}” and keeps its runs. {changes.summary()}"))
-        if details := changes.details():
-            st.code("\n".join(details), language=None, height=min(24 * len(details) + 36, 200))
-    if st.button("Save to the study", type="primary", disabled=not can_save):
+    is_update = exams.exists(db, name)
+    if is_update and not given.images and not given.folder:
+        given = replace(given, stored_images=partial(_stored_images, db, name), stored_in=name)
+    choices = _adjust(_read(given, choices), choices, files_mark)
+    exam = _read(given, choices)
+    can_save, skip = problems.show(exam.problems, files_mark)
+    if can_save and is_update:
+        can_save = _confirm_update(name, datasets.compare(db, name, exam))
+    label = (
+        f"Save {counted(len(exam.questions), 'question')} to the study"
+        if can_save
+        else "Save to the study"
+    )
+    if st.button(label, type="primary", disabled=not can_save):
         changes = datasets.save(db, name, exam, skip)
         st.session_state.imports += 1
         del st.session_state["readings"]
-        st.session_state["browse dataset"] = name
-        frame.announce(
-            "\n".join(
-                [f"Saved. “{name}” has {changes.summary()} Next, run a model.", *changes.notes[:6]]
-            )
-        )
+        frame.remember("dataset", name)
+        frame.announce("\n".join([f"Saved. “{name}” has {changes.summary()}", *changes.notes[:6]]))
+    if exam.questions:
+        st.subheader("Preview", anchor=False)
+        used = next(sheet for sheet in exam.sheets if sheet.used)
+        if not used.table.typed:
+            read_from = [
+                f"{_ROLES[r]}: “{c}”" for c, r in used.roles.items() if r in ("stem", "key")
+            ]
+            st.caption(text.plain(" · ".join(read_from)))
+        browser.listing(exam.questions, lambda q: [exam.images[sha] for sha in q.images], "preview")
+
+
+def _confirm_update(name: str, changes: datasets.Changes) -> bool:
+    st.info(text.plain(f"This updates “{name}” and keeps its runs. {changes.summary()}"))
+    if details := changes.details():
+        st.code("\n".join(details), language=None, height=min(24 * len(details) + 36, 200))
+    if not changes.replaces_most:
+        return True
+    st.warning("This looks like another exam. To keep both, give it another name above.")
+    return st.checkbox(text.plain(f"Replace the questions of “{name}” all the same"))
+
+
+def _stored_images(db: Database, dataset: str) -> dict[str, bytes]:
+    """So that correcting a key does not mean uploading the images again."""
+    hashes = {sha for question in exams.questions(db, dataset) for sha in question.images}
+    stored = exams.images(db, hashes)
+    times = Counter(image.name.casefold() for image in stored)
+    return {image.name: image.data for image in stored if times[image.name.casefold()] == 1}
 
 
 def _sources(turn: int) -> tuple[_Given, Choices]:
@@ -145,6 +179,7 @@ def _read_files(given: _Given, choices: Choices) -> Exam:
             paths[-1].write_text(given.pasted, encoding="utf-8", errors="replace")
         images = uploads.saved(folder, given.images)
         images += [Path(given.folder).expanduser()] if given.folder else []
+        images += [uploads.write(folder, *stored) for stored in given.stored_images().items()]
         only_ids = next(iter(uploads.saved(folder, given.only_ids)), None)
         return datasets.read(paths, replace(choices, images=images, only_ids=only_ids))
 
@@ -152,16 +187,8 @@ def _read_files(given: _Given, choices: Choices) -> Exam:
 def _adjust(first: Exam, choices: Choices, key: str) -> Choices:
     """Shows how the columns were understood, and returns what the user has changed."""
     used = [sheet for sheet in first.sheets if sheet.used] or first.sheets
-    understood = ", ".join(
-        dict.fromkeys(
-            f"{_ROLES[role].partition(' (')[0]}: “{c}”"
-            for c, role in used[0].roles.items()
-            if role in ("stem", "key")
-        )
-    )
-    with st.expander(
-        text.plain(f"Check the columns. {understood}"), expanded=bool(first.count("error"))
-    ):
+    tables = [sheet for sheet in first.sheets if not sheet.table.typed]
+    with st.expander("Check how the columns were read", expanded=bool(first.count("error"))):
         sheets = list(dict.fromkeys(s.table.sheet for s in first.sheets if s.table.sheet))
         default = list(dict.fromkeys(s.table.sheet for s in used if s.table.sheet))
         wanted = default
@@ -175,7 +202,7 @@ def _adjust(first: Exam, choices: Choices, key: str) -> Choices:
             width=420,
         )
         columns: dict[str, tuple[str, object]] = {}
-        for sheet in first.sheets:
+        for sheet in tables:
             if sheet.table.sheet in wanted or not sheet.table.sheet:
                 for column, role in sheet.roles.items():
                     columns.setdefault(column, (role, next(iter(sheet.table.values(column)), "")))

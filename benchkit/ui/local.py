@@ -12,7 +12,7 @@ def size_notice(models: Sequence[str]) -> None:
     sentences = [] if local_setup.installed() else [local_setup.size_notice()]
     sizes = [size for name in models if (size := local_setup.SMALL_MODELS.get(name))]
     known = f" ({', '.join(sizes)})" if sizes else ""
-    sentences.append(f"A model is downloaded from Hugging Face on its first use{known}.")
+    sentences.append(f"A model that is not on this computer yet is downloaded once{known}.")
     st.caption(text.plain(" ".join(sentences)))
 
 

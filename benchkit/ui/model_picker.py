@@ -7,7 +7,7 @@ import streamlit as st
 from benchkit import providers
 from benchkit.providers import discovery, keys, local_setup
 from benchkit.providers.common import host
-from benchkit.types import Model
+from benchkit.types import Model, counted
 from benchkit.ui import frame, local, text
 
 _HERE = "This computer (small open models)"
@@ -63,6 +63,7 @@ def show() -> Picked:
                 listed[url] = discovery.list_models(
                     provider, url, keys.find(Model(provider, "", url), key)
                 )
+                st.toast(f"Found {counted(len(listed[url]), 'model')}. Choose below.")
         if key and st.button(
             "Remember the key", help="In this computer's keyring, not in the study."
         ):

@@ -19,21 +19,16 @@ def show(problems: Sequence[Problem], key: str) -> tuple[bool, bool]:
     for problem in errors[:3]:
         text.error(problem)
     if len(problems) > len(errors[:3]):
-        with st.expander(
-            f"{counted(len(problems), 'thing')} to check",
-            expanded=bool(bad_rows) or len(problems) < 6,
-        ):
+        opened = bool(bad_rows) or len(problems) < 4
+        with st.expander(f"{counted(len(problems), 'thing')} to check", expanded=opened):
             rows = [
                 (_LEVELS[p.level], p.place, p.cause, text.without_flags(p.fix)) for p in problems
             ]
-            frame = pd.DataFrame(rows, columns=["", "Where", "What", "What to do"])
-            st.dataframe(
-                frame,
-                hide_index=True,
-                row_height=56,
-                height=min(56 * len(rows) + 38, 320),
-                column_config={"What": st.column_config.TextColumn(width="large")},
-            )
+            frame = pd.DataFrame(rows, columns=["Kind", "Where", "What", "What to do"])
+            if len(rows) > 40:
+                st.dataframe(frame, hide_index=True)
+            else:  # which wraps its lines
+                st.table(frame.map(text.plain), border="horizontal", hide_index=True)
     label = f"Leave out the {counted(len(bad_rows), 'row')} that cannot be read"
     skip = bool(bad_rows) and not errors and st.checkbox(label, key=f"skip {key} {len(bad_rows)}")
     return not errors and (skip or not bad_rows), skip

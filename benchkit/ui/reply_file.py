@@ -38,14 +38,18 @@ def show(db: Database, dataset: str) -> None:
             found = responses.read(path, questions, chosen)
     intake = outside.prepare(db, dataset, found.replies, base)
     can_save, skip = problems.show(found.problems + intake.problems, upload.file_id)
-    st.write(text.plain(f"This adds {intake.summary()}"))
+    st.write(text.plain(f"{found.layout}\nThis adds {intake.summary()}"))
     if intake.added:
         st.dataframe(
             pd.DataFrame(intake.added.items(), columns=["Run", "Replies"]),
             hide_index=True,
             width=420,
         )
-    if st.button("Save the replies", type="primary", disabled=not can_save or not intake.answers):
+    if st.button(
+        "Save the replies",
+        type="primary",
+        disabled=not can_save or not (intake.answers or intake.relabelled),
+    ):
         saved = outside.save(db, dataset, found.replies, found.problems, skip, base)
         st.session_state["reply files"] += 1
         frame.announce(f"Added {saved.summary()}")

@@ -4,10 +4,11 @@ from functools import partial
 
 import streamlit as st
 
+from benchkit import review
 from benchkit.report import export, figures, tables, wording, writers
 from benchkit.store import Database, runs
 from benchkit.types import counted
-from benchkit.ui import frame, text
+from benchkit.ui import cards, frame, text
 
 _READERS = {
     "structured": "Structured field",
@@ -36,10 +37,10 @@ def accuracy(db: Database, names: list[str]) -> None:
     methods = " or ".join(dict.fromkeys(filter(None, table["interval"]))) or "none yet"
     method = f"Accuracy is correct replies over all replies. Intervals: {methods}."
     st.caption(text.plain("\n".join([method, *wording.notes(table)])))
-    if pending := int(table["pending"].sum()):
+    if table["pending"].any():
         st.page_link(
             frame.REVIEW,
-            label=f"Review {counted(pending, 'reply', 'replies')}",
+            label="Review the waiting replies",
             icon=":material/arrow_forward:",
         )
     if table["n"].any():
@@ -65,9 +66,12 @@ def comparison(db: Database, names: list[str]) -> None:
         "Questions better in A / in B", f"{row['only_a']:,} / {row['only_b']:,}", border=True
     )
     last.metric(row["test"][0].upper() + row["test"][1:], wording.p_value(row["p"]), border=True)
-    left_out = (
-        f"; {row['left_out']:,} that only one answered are left out" if row["left_out"] else ""
-    )
+    if (row["p"] < 0.05) != (row["ci_low"] > 0 or row["ci_high"] < 0):
+        st.info(
+            "This result is borderline. The interval and the test are different methods, and "
+            "here they fall on either side of the usual 5% line."
+        )
+    left_out = f"; {row['left_out']:,} answered by only one run left out" if row["left_out"] else ""
     st.caption(
         text.plain(
             f"On the {counted(row['n'], 'question')} that both runs answered{left_out}. "
@@ -102,11 +106,15 @@ def downloads(db: Database, names: list[str]) -> None:
 
 def replies(db: Database, names: list[str]) -> None:
     st.subheader("The replies", anchor=False)
-    name = st.selectbox("Read those of", names, index=None, placeholder="Choose a run", width=420)
+    name = st.selectbox("Run", names, index=None, placeholder="Choose a run", width=420)
     if name:
         table = tables.table(db, "responses", [name])
         table["outcome"] = table["outcome"].map(wording.OUTCOMES)
-        table["read_by"] = table["read_by"].map(_READERS)
+        table["read_by"] = (
+            table["read_by"]
+            .map(_READERS)
+            .where(table["outcome"] != wording.OUTCOMES["pending"], "")
+        )
         columns = {
             "question": "Question",
             "outcome": "Outcome",
@@ -115,4 +123,16 @@ def replies(db: Database, names: list[str]) -> None:
             "read_by": "Read by",
             "text": "Reply",
         }
-        st.dataframe(table[list(columns)].rename(columns=columns), hide_index=True)
+        picked = st.dataframe(
+            table[list(columns)].rename(columns=columns),
+            hide_index=True,
+            on_select="rerun",
+            selection_mode="single-cell",
+            key=f"replies {name}",
+        )
+        for index, _ in picked.selection.cells:
+            row = table.iloc[index]
+            with st.container(border=True):
+                text.show(row["text"])
+                if st.button("Correct how this reply was read"):
+                    cards.revisit(review.response_id(db, name, row["question"], row["repeat"]))

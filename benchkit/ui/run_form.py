@@ -59,6 +59,13 @@ def _settings(dataset: exams.Dataset) -> runner.Wish:
             condition=condition,
             only_with_images=st.checkbox("Ask only the questions with images"),
         )
+    limit = st.number_input(
+        "How many questions",
+        1,
+        None,
+        None,
+        placeholder="All. Try a few first; you can ask the rest later.",
+    )
     with st.expander("More settings"):
         output = choose("Form of the reply", wording.OUTPUTS)
         left, right = st.columns(2)
@@ -73,9 +80,9 @@ def _settings(dataset: exams.Dataset) -> runner.Wish:
             ),
             repeats=left.number_input("Times to ask each question", 1, 100, 1),
             seed=right.number_input("Seed", 0, 2**31 - 1, None, placeholder="None"),
-            limit=left.number_input("Only the first … questions", 1, None, None, placeholder="All"),
-            concurrency=right.number_input("Questions at once", 1, 512, None, placeholder="Usual"),
-            name=st.text_input("Name of the run", placeholder="The model's name") or None,
+            limit=limit,
+            concurrency=left.number_input("Questions at once", 1, 512, None, placeholder="Usual"),
+            name=right.text_input("Name of the run", placeholder="The model's name") or None,
         )
 
 
@@ -90,15 +97,25 @@ def _start(db: Database, plans: list[runner.Plan], picked: model_picker.Picked) 
             else f"The exam will be sent to {host(model.base_url)}, which may charge for it."
         )
         lines = [f"{counted(todo, 'reply', 'replies')} to get. {where}", *plans[0].notes]
-        for plan in (plan for plan in plans if not plan.is_new):
-            state = (
-                "will be resumed"
-                if plan.todo
-                else "is complete. To ask again, give the run a new name under More settings"
-            )
-            lines.append(f"“{plan.run.name}” has these settings and {state}.")
+        states = {state.run.id: state for state in runner.progress(db)}
+        known = [(plan, states[plan.run.id]) for plan in plans if not plan.is_new]
+        going = any(state.going for _, state in known)
+        for plan, state in known:
+            if state.going:
+                lines.append(f"“{plan.run.name}” is running: see the top of this page.")
+            elif plan.todo:
+                lines.append(f"“{plan.run.name}” has these settings, and will be resumed.")
+            else:
+                lines.append(
+                    f"“{plan.run.name}” is done. For new replies, name the run in More settings."
+                )
         st.write(text.plain("\n".join(lines)))
-        if st.button("Start", type="primary", icon=":material/play_arrow:", disabled=not todo):
+        for _, state in known:
+            if state.problem:  # here too, since the top of the page may be out of sight
+                text.error(state.problem)
+        if st.button(
+            "Start", type="primary", icon=":material/play_arrow:", disabled=going or not todo
+        ):
             if model.provider == "local":
                 local.install_if_needed()
             runner.start(db, [plan for plan in plans if plan.todo], picked.key)
@@ -110,7 +127,7 @@ def _preview(db: Database, plan: runner.Plan) -> None:
     if plan.settings.condition != "none":
         questions.sort(key=lambda q: not (q.images or q.hint))
     index = st.selectbox(
-        "What the model is sent for",
+        "The request for this question",
         range(len(questions)),
         format_func=lambda i: question.label(questions[i]),
     )

@@ -42,19 +42,22 @@ def _row(db: Database, state: runner.Progress) -> None:
         if state.going:
             if button.button("Stop", key=f"stop {run.id}", width="stretch"):
                 runner.stop(db, run)
-            st.caption(
-                "It goes on if you close this tab, as long as benchkit's own window is open."
-            )
+            st.caption("It goes on if you close this tab, as long as the terminal stays open.")
         elif not state.missing:
-            button.page_link(frame.STATISTICS, label="Results", icon=":material/arrow_forward:")
+            if button.button("Results", key=f"results {run.id}", width="stretch"):
+                frame.remember("dataset", run.dataset)
+                st.switch_page(frame.STATISTICS)
         else:
             if state.problem:
                 text.error(state.problem)
             key = st.session_state.get(f"key  {run.model.base_url}", "")  # as typed in the form
-            if providers.environment(run.model) != "laptop":
+            if providers.environment(run.model) != "laptop" or "API key" in state.problem:
                 key = model_picker.key_field(run.model.provider, run.model.base_url, run.id) or key
             if run.model.provider == "local" and not local_setup.installed():
                 local.size_notice([run.model.name])
+            if not state.done and st.button("Discard this empty run", key=f"discard {run.id}"):
+                runner.discard(db, run)
+                st.rerun()
             if button.button("Resume", key=f"resume {run.id}", type="primary", width="stretch"):
                 with frame.refusals():
                     if run.model.provider == "local":

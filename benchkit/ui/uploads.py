@@ -17,10 +17,11 @@ def scratch() -> Iterator[Path]:
 
 
 def saved(folder: Path, uploads: Sequence[UploadedFile]) -> list[Path]:
-    paths = []
-    for upload in uploads:
-        name = re.sub(r'[<>:"|?*\x00-\x1f]', "_", re.split(r"[/\\]", upload.name)[-1]).lstrip(".")
-        path = Path(tempfile.mkdtemp(dir=folder), name or "upload")  # two may share a name
-        path.write_bytes(upload.getvalue())
-        paths.append(path)
-    return paths
+    return [write(folder, upload.name, upload.getvalue()) for upload in uploads]
+
+
+def write(folder: Path, name: str, data: bytes) -> Path:
+    name = re.sub(r'[<>:"|?*\x00-\x1f]', "_", re.split(r"[/\\]", name)[-1]).lstrip(".")
+    path = Path(tempfile.mkdtemp(dir=folder), name or "upload")  # two may share a name
+    path.write_bytes(data)
+    return path

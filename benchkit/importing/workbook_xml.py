@@ -1,6 +1,7 @@
-"""Pictures in an .xlsx file: those that float over a cell, and those placed in one.
+"""What openpyxl does not tell of an .xlsx file, read from its XML.
 
-Read from the XML, since openpyxl drops the second kind, and any format that it cannot open.
+It drops pictures that are placed in a cell or that it cannot open, and shows a formula that was
+never computed as an empty cell.
 """
 
 import posixpath
@@ -9,26 +10,46 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+from openpyxl.utils import coordinate_to_tuple
+
 from benchkit.importing.table import Picture
 
 Placed = dict[tuple[int, int], list[Picture]]  # by row and column, both from 1
 
+_UNITS_PER_POINT = 12_700
 _REL = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 
 
-def read(book: ZipFile) -> dict[str, Placed]:
+def pictures(book: ZipFile) -> dict[str, Placed]:
     if not any("/media/" in name for name in book.namelist()):
         return {}
-    parts = _links(book, "xl/workbook.xml")
     in_cells = _cell_pictures(book)
     found: dict[str, Placed] = {}
-    for sheet in _xml(book, "xl/workbook.xml").iterfind(".//{*}sheet"):
-        part = parts[sheet.attrib[f"{_REL}id"]]
-        placed = found.setdefault(sheet.attrib["name"], {})
+    for name, part in _sheets(book).items():
+        placed = found.setdefault(name, {})
         for row, column, media in [*_floating(book, part), *_in_cells(book, part, in_cells)]:
-            picture = Picture(posixpath.basename(media), book.read(media))
+            picture = Picture(posixpath.basename(media), book.read(media), column)
             placed.setdefault((row, column), []).append(picture)
     return found
+
+
+def uncomputed(book: ZipFile) -> dict[str, list[tuple[int, int]]]:
+    """Formulas that a script wrote, and no spreadsheet has opened since."""
+    return {
+        name: [
+            coordinate_to_tuple(cell.attrib["r"])
+            for cell in _xml(book, part).iterfind(".//{*}c[{*}f]")
+            if not cell.findtext("{*}v") and cell.get("t") != "str"
+        ]
+        for name, part in _sheets(book).items()
+        if re.search(rb"</f>(?:</c>|<v ?/>|<v></v>)", book.read(part))
+    }
+
+
+def _sheets(book: ZipFile) -> dict[str, str]:
+    parts = _links(book, "xl/workbook.xml")
+    sheets = _xml(book, "xl/workbook.xml").iterfind(".//{*}sheet")
+    return {s.attrib["name"]: parts[id] for s in sheets if (id := s.get(f"{_REL}id"))}
 
 
 def _floating(book: ZipFile, sheet: str) -> Iterator[tuple[int, int, str]]:
@@ -36,12 +57,15 @@ def _floating(book: ZipFile, sheet: str) -> Iterator[tuple[int, int, str]]:
         if not re.search(r"/drawings/[^/]+\.xml$", drawing):
             continue
         media = _links(book, drawing)
+        heights = {r.get("r"): r.get("ht") for r in _xml(book, sheet).iterfind(".//{*}row")}
         found = []
         for anchor in _xml(book, drawing):
-            row, column, left = (
+            row, column, left, top = (
                 int(anchor.findtext(f"{{*}}from/{{*}}{name}") or 0)
-                for name in ("row", "col", "colOff")
+                for name in ("row", "col", "colOff", "rowOff")
             )
+            # A picture that was dragged into place often starts a hair above its row.
+            row += top > 0.8 * _UNITS_PER_POINT * float(heights.get(str(row + 1)) or 15)
             for blip in anchor.iterfind(".//{*}blip"):
                 if target := media.get(blip.get(f"{_REL}embed", "")):
                     found.append((row + 1, column + 1, left, target))
@@ -49,8 +73,6 @@ def _floating(book: ZipFile, sheet: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _in_cells(book: ZipFile, sheet: str, media: list[str]) -> Iterator[tuple[int, int, str]]:
-    from openpyxl.utils import coordinate_to_tuple
-
     for cell in _xml(book, sheet).iterfind(".//{*}c[@vm]") if media else ():
         if target := media[int(cell.attrib["vm"]) - 1]:
             row, column = coordinate_to_tuple(cell.attrib["r"])

@@ -1,0 +1,60 @@
+"""Runs whose replies are pasted from a web chat."""
+
+from collections.abc import Mapping
+
+from benchkit import runner
+from benchkit.importing.table import as_text
+from benchkit.reading import read_response
+from benchkit.store import Database, exams, replies, runs
+from benchkit.types import BenchkitError, Model, Question, Response, Run, Settings
+
+
+def begin(
+    db: Database,
+    dataset: str,
+    model: str,
+    settings: Settings,
+    environment: str,
+    details: Mapping[str, str],
+) -> Run:
+    """A run whose replies will be pasted. `details` holds the model's version and the date."""
+    if not (model := as_text(model)):
+        raise BenchkitError("Enter the model's name, as the chat shows it.")
+    questions = exams.questions(db, dataset)
+    runner.check_questions(dataset, questions, settings.condition)
+    with db.transaction():
+        for other in runs.all_runs(db):
+            if (other.dataset, other.model, other.settings) == (
+                dataset,
+                Model("", model),
+                settings,
+            ) and runs.missing(db, other):
+                raise BenchkitError(
+                    f"“{other.name}” is under way with these settings. Choose it above."
+                )
+        name = runs.free_name(db, f"{model} ({environment})")
+        run = Run(name, dataset, Model("", model), settings, environment)
+        runs.add(db, run)
+        runs.plan(db, run, [(question.id, 1) for question in questions])
+        runs.begin_sitting(db, run, details)
+    return run
+
+
+def paste(db: Database, run: Run, question: Question, text: str, correcting: bool = False) -> None:
+    """A correction takes the earlier reply's place in the results; the study keeps both."""
+    if not (text := as_text(text)):
+        raise BenchkitError("The reply is empty. Paste it first.")
+    with db.transaction():
+        earlier = [r for r in replies.responses(db, run) if r.question == question.id]
+        if earlier and earlier[0].text == text:
+            return
+        if earlier and not correcting:
+            raise BenchkitError(
+                f"Question {question.id} got a reply in another tab. Reload to see it."
+            )
+        revision = earlier[0].revision + 1 if earlier else 1
+        order = tuple(question.options)
+        response = Response(
+            run.id, question.id, question.version, 1, text, order, revision=revision
+        )
+        replies.save(db, [], [read_response(response, question.options, wanted_json=False)])
