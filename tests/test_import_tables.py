@@ -66,6 +66,7 @@ def test_csv_as_people_save_it(tmp_path, encoding, delimiter):
         json.dumps({r["id"]: {k: v for k, v in r.items() if k != "id"} for r in RECORDS}),
         "\r\n\r\n".join(map(json.dumps, RECORDS)),
         pd.DataFrame(RECORDS).to_json(),
+        f"```json\n{json.dumps(RECORDS)}\n```\n",
     ],
 )
 def test_json_in_its_usual_shapes(tmp_path, text):
@@ -199,7 +200,9 @@ def test_no_part_of_a_question_becomes_a_tag(tmp_path, header, cells, context, i
     )
 
 
-@pytest.mark.parametrize("cells", [("74,5 %", "1%"), ("74.5", "1"), ("0.745", "0,01")])
+@pytest.mark.parametrize(
+    "cells", [("74,5 %", "1%"), ("74.5", "1"), ("0.745", "0,01"), ("7.45E+01", "１")]
+)
 def test_the_examinees_share_and_tags(tmp_path, cells):
     rows = [
         [*row, share, "Diagnosis; Treatment"]

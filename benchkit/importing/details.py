@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from typing import Any
+from unicodedata import normalize
 
 from benchkit.importing import names, options
 from benchkit.importing.drafts import Draft
 from benchkit.importing.table import as_text, quoted
 from benchkit.types import Question
 
-_SHARE = re.compile(r"(\d*[.,]?\d+)\s*(%?)")
+_SHARE = re.compile(r"(\d*[.,]?\d+(?:[eE][+-]?\d\d?)?)\s*(%?)")
 _YEAR_TAGS = ("year", "examyear", "ano", "jahr", "annee")
 
 
@@ -46,7 +47,7 @@ def tag_values(cell: Any) -> list[str]:
 
 def shares(drafts: list[Draft]) -> list[float | None]:
     """The examinees' share right. A column with a plain number above 1 is in percent."""
-    cells = [as_text(draft.cell("human_correct")) for draft in drafts]
+    cells = [normalize("NFKC", as_text(draft.cell("human_correct"))) for draft in drafts]
     matches = [_SHARE.fullmatch(cell) for cell in cells]
     numbers = [float(m[1].replace(",", ".")) if m else 0.0 for m in matches]
     in_percent = any(n > 1 and m and not m[2] for n, m in zip(numbers, matches, strict=True))

@@ -14,7 +14,7 @@ _BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
 
 
 def read_json(file: str, text: str) -> list[Table]:
-    values = parse_json(file, text)
+    values = parse_json(file, re.sub(r"\A\s*```\w*|```\s*\Z", "", text))  # as a chat gives it
     if len(values) != 1:
         return [_table(file, "", [(f"line {line}", value) for line, value in values])]
     lists = _lists(values[0][1])

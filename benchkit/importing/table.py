@@ -96,7 +96,7 @@ def place_of(file: str, sheet: str) -> str:
     return f"{file}, sheet “{sheet}”" if sheet else file
 
 
-_INVISIBLE = re.compile("[\ufeff\u200b\x00-\x08\x0e-\x1f]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\ufeff\u200b\x00-\x08\x0e-\x1f]")
 _LINE_BREAK = re.compile("\r+\n|[\r\x0b\x0c\x85\u2028\u2029]")
 
 

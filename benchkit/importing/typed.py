@@ -114,7 +114,7 @@ def _blocks(table: Table, lines: list[Line]) -> list[_Block]:
         elif block and in_question and not block.letters and _is_loose_option(block, text):
             block.loose.append(text.lstrip("• "))
             continue
-        elif block and number and _is_inner(blocks, number, line):
+        elif block and number and _is_inner(block, number, lines[index : index + 8]):
             block.inner += 1
         elif (
             block
@@ -161,9 +161,8 @@ def _is_loose_option(block: _Block, text: str) -> bool:
     return bool(block.row.cells.get("question")) and (text.casefold().strip("• .") in _TRUTHS)
 
 
-def _is_inner(blocks: list[_Block], number: re.Match[str], line: Line) -> bool:
+def _is_inner(block: _Block, number: re.Match[str], ahead: list[Line]) -> bool:
     """Whether a numbered line goes on a list in this question, and is not the next question."""
-    block = blocks[-1]
     own = block.row.cells.get("id")
     if number[1] or int(number[2]) != block.inner + 1:
         return False
@@ -173,9 +172,15 @@ def _is_inner(blocks: list[_Block], number: re.Match[str], line: Line) -> bool:
         return own is None and block.letters < 2 and (block.inner > 0 or _asks(block))
     if own is None or int(own) != block.inner:
         return True
-    # Option 5 of question 4, or question 5? The question before shows how long lists are.
-    usual = blocks[-2].inner if len(blocks) > 1 and block.section == "question" else 0
-    return block.inner < usual if usual else block.inner < 2 or not line.new_paragraph
+    # Option 5 of question 4, or question 5? A question asks, or has options of its own.
+    for line in ahead[1:]:
+        if later := _NUMBER.match(line.text):
+            return later[2] != "1"
+        if _letter(line.text) == 0 or line.text.casefold().rstrip(".") in _TRUTHS:
+            return block.section == "question" and not ahead[0].text.endswith("?")
+        if _FIELD.match(line.text):
+            break
+    return not ahead[0].text.endswith("?")
 
 
 def _asks(block: _Block) -> bool:

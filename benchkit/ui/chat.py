@@ -82,7 +82,7 @@ def _desk(db: Database, run: Run) -> None:
     )
     with right, st.form(f"reply {key} {id}", border=False):
         reply = st.text_area(
-            text.plain(f"2. Paste the whole reply of {run.model} here"), before, height=260
+            text.plain(f"Step 2: paste the whole reply of {run.model} here"), before, height=260
         )
         if st.form_submit_button(
             "Save the correction" if before else "Save and go on", type="primary"
@@ -103,7 +103,7 @@ def _next(ids: list[str], todo: list[str], last: str | None) -> str:
 def _prompt(db: Database, run: Run, asked: Question) -> None:
     assert run.settings is not None
     request = prompts.answer_request(asked, run.settings, images=exams.images(db, asked.images))
-    st.markdown(":small[1. Copy this into a **new** chat, with the button at its top right]")
+    st.markdown(":small[Step 1: copy this into a **new** chat, with the button at its top right]")
     st.code(request.text, language=None, wrap_lines=True, height=260)
     if request.images:
         st.caption(text.plain("Attach these too: right-click to copy one, or save it."))

@@ -18,7 +18,10 @@ REVIEW, STATISTICS = "pages/4_Review.py", "pages/5_Statistics.py"
 
 _last: dict[tuple[Path, str], str] = {}  # by study; it outlasts a reload, which a session does not
 
-_STYLE = "<style>.stMainBlockContainer{padding:3rem 2.5rem 3rem;max-width:1300px}</style>"
+_STYLE = """<style>
+.stMainBlockContainer {padding: 3rem 2.5rem; max-width: 1300px}
+.stSidebar[aria-expanded=true] {width: 200px !important; min-width: 200px}
+</style>"""
 
 
 @contextlib.contextmanager
@@ -31,7 +34,7 @@ def refusals() -> Iterator[None]:
 
 def begin(title: str) -> None:
     """A link to a page skips Home.py, so each page must call this itself."""
-    st.set_page_config(f"{title} · benchkit", "🩺", "wide", initial_sidebar_state=200)
+    st.set_page_config(f"{title} · benchkit", "🩺", "wide")
     if st.get_option("server.address") not in ("127.0.0.1", "localhost", "::1") or st.get_option(
         "browser.gatherUsageStats"
     ):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -35,8 +36,8 @@ _ROLES = {
     "tag": "Tag (topic, year, …)",
     "ignore": "Leave out",
 } | {role: role.replace("option", "Option") for role in names.OPTION_ROLES}
-_KEY_FORMS: dict[KeyForm | None, str] = {
-    None: "Work it out from the file",
+_KEY_FORMS: dict[KeyForm | Literal[""], str] = {
+    "": "Work it out from the file",
     "letter": "As letters",
     "text": "As the option's text",
     "from 1": "As numbers: the first option is 1",
@@ -91,9 +92,11 @@ def show(db: Database) -> None:
     is_update = exams.exists(db, name)
     if is_update and not given.images and not given.folder:
         given = replace(given, stored_images=partial(_stored_images, db, name), stored_in=name)
+    above_the_columns = st.container()
     choices = _adjust(_read(given, choices), choices, files_mark)
     exam = _read(given, choices)
-    can_save, skip = problems.show(exam.problems, files_mark)
+    with above_the_columns:
+        can_save, skip = problems.show(exam.problems, files_mark)
     if can_save and is_update:
         can_save = _confirm_update(name, datasets.compare(db, name, exam))
     label = (
@@ -221,5 +224,5 @@ def _adjust(first: Exam, choices: Choices, key: str) -> Choices:
     if changed:  # the roles on show stay as they are, and are not worked out again around it
         changed = chosen
     return replace(
-        choices, columns=changed, key_form=form, sheets=[] if wanted == default else wanted
+        choices, columns=changed, key_form=form or None, sheets=[] if wanted == default else wanted
     )

@@ -8,7 +8,7 @@ from benchkit.importing import responses
 from benchkit.store import Database, exams
 from benchkit.ui import frame, problems, text, uploads
 
-_BASES = {None: "Work it out", 1: "The first option is 1", 0: "The first option is 0"}
+_BASES = {"Work it out": None, "The first option is 1": 1, "The first option is 0": 0}
 
 
 def show(db: Database, dataset: str) -> None:
@@ -31,9 +31,7 @@ def show(db: Database, dataset: str) -> None:
                 found.columns,
                 placeholder="Work it out",
             )
-            base = st.selectbox(
-                "Replies that are numbers", list(_BASES), format_func=lambda b: _BASES[b]
-            )
+            base = _BASES[st.selectbox("Replies that are numbers", list(_BASES))]
         if chosen:
             found = responses.read(path, questions, chosen)
     intake = outside.prepare(db, dataset, found.replies, base)

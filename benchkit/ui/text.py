@@ -8,10 +8,14 @@ import re
 
 import streamlit as st
 
+# No more than is needed, since a screen reader reads a label's backslashes aloud.
+_MARKUP = re.compile(r"[\\`*_\[\]<>$~#|&]|:(?=[^\W\d]|[+-])|^[-+=]", re.MULTILINE)
+
 
 def plain(text: object) -> str:
     """For a label or a message: every sign that Markdown could act on is escaped."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text)).replace("\n", "  \n")
+    escaped = _MARKUP.sub(r"\\\g<0>", str(text))
+    return re.sub(r"(?m)^(\d+)([.)] )", r"\1\\\2", escaped).replace("\n", "  \n")
 
 
 def without_flags(message: object) -> str:

@@ -1,0 +1,112 @@
+"""The real app in real Chromium."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.helpers import free_port, listening, need, wait_for
+
+expect.set_options(timeout=60_000)
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@contextlib.contextmanager
+def serving(command, port_flag="--port", **options):
+    port = free_port()
+    with subprocess.Popen(
+        [*command, port_flag, str(port)], stdin=subprocess.DEVNULL, **options
+    ) as app:
+        try:
+            wait_for(lambda: listening(port) or app.poll() is not None)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            app.terminate()
+
+
+@contextlib.contextmanager
+def chromium():
+    """Fails if a page asks for anything beyond this computer."""
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    need(path, "Chromium on the PATH, or named in CHROMIUM")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=_QUIET)
+        context = browser.new_context(viewport={"width": 1366, "height": 768})
+        context.set_default_timeout(60_000)
+        outside = []
+
+        def refuse(route):
+            outside.append(route.request.url)
+            route.abort()
+
+        context.route(lambda url: url.startswith("http") and "//127.0.0.1:" not in url, refuse)
+        try:
+            yield context
+        finally:
+            if folder := os.environ.get("SCREENSHOTS"):  # to see where a test got stuck
+                for page in context.pages:
+                    page.screenshot(
+                        path=f"{folder}/{os.environ['PYTEST_CURRENT_TEST'].split('::')[1][:30]}.png"
+                    )
+        browser.close()
+    assert outside == []
+
+
+def settle(page):
+    page.wait_for_timeout(450)  # longer than the review page ignores a second click
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def visit(page, url):
+    page.goto(url)
+    expect(page.locator("h1")).to_be_visible()
+    settle(page)
+
+
+def go(page, name):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    expect(page.locator("h1")).to_contain_text("benchkit" if name == "Home" else name)
+    settle(page)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).filter(visible=True).first.click()
+    settle(page)
+
+
+def fill(page, label, value):
+    field = page.get_by_label(label, exact=True).filter(visible=True)
+    field.fill(str(value))
+    field.blur()
+    settle(page)
+
+
+def choose(page, label, option):
+    box = page.get_by_role("combobox", name=label, exact=True).filter(visible=True).first
+    box.click()
+    box.press("ControlOrMeta+a")
+    box.press_sequentially(option)
+    page.get_by_role("option", name=option).last.click()
+    box.blur()
+    settle(page)
+
+
+def upload(page, index, *files):
+    page.locator("input[type=file]").nth(index).set_input_files(files)
+    page.wait_for_timeout(500)
+    settle(page)
+
+
+def see(page, text):
+    expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+
+def download(page, name, folder):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    started.value.save_as(file := folder / started.value.suggested_filename)
+    return file

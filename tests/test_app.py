@@ -1,0 +1,209 @@
+"""The pages, in Chromium."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import zipfile
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from benchkit import Study, review, runner
+from tests import browser
+from tests.browser import choose, download, fill, go, press, see, settle, upload, visit
+from tests.helpers import HEADER, OPTIONS, ROOT, command, exam_rows, picture, wait_for, write_csv
+
+PAGES = ["Import", "Run", "Paste", "Review", "Statistics"]
+HOSTILE = "2*3*4 mg ![x](http://images.invalid/x.png) <img src=http://images.invalid/y.png> $a$"
+
+
+@pytest.fixture
+def context():
+    with browser.chromium() as context:
+        yield context
+
+
+@pytest.fixture
+def page(context, study, path):
+    with browser.serving(command("--db", path, "app", "--no-browser")) as url:
+        page = context.new_page()
+        visit(page, url)
+        yield page
+
+
+def test_streamlit_run_opens_the_demo_on_loopback_only(context, tmp_path):
+    start = [sys.executable, "-m", "streamlit", "run", ROOT / "Home.py", "--server.headless=true"]
+    with browser.serving(start, "--server.port", cwd=tmp_path) as url:
+        if sys.platform == "linux":  # where a server on all interfaces answers here too
+            with socket.socket() as probe:
+                assert probe.connect_ex(("127.0.0.2", urlsplit(url).port)) != 0
+        page = context.new_page()
+        visit(page, f"{url}/Statistics")  # a deep link skips Home.py
+        see(page, "SmolLM2-360M")
+        go(page, "Home")
+        see(page, "not for teaching")
+        fill(page, "Name of the study", "Étude")
+        press(page, "Create")
+        see(page, "Next: Import an exam")
+        for name in PAGES:
+            go(page, name)
+            see(
+                page,
+                {"Import": "A table needs", "Review": "Nothing is waiting"}.get(
+                    name, "no questions yet"
+                ),
+            )
+        visit(page, url)
+        see(page, "Étude.duckdb")
+        page.get_by_role("tab", name="Switch").click()
+        press(page, "Switch to it")
+        see(page, "Demo.duckdb")
+
+
+def test_a_wheel_runs_from_any_folder(context, tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(
+        ROOT, source, ignore=shutil.ignore_patterns(".venv", ".tools", ".git", ".*_cache")
+    )
+    subprocess.run(
+        [sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, source], check=True
+    )
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    env = os.environ | {
+        "PYTHONPATH": str(tmp_path / "site"),
+        "STREAMLIT_SERVER_ADDRESS": "127.0.0.2",
+    }
+    where = [sys.executable, "-c", "from benchkit import places; print(places.APP)"]
+    assert "_app" in subprocess.check_output(where, env=env, cwd=tmp_path, text=True)
+    with browser.serving(command("app", "--no-browser"), env=env, cwd=tmp_path) as url:
+        page = context.new_page()
+        visit(page, url)
+        expect(page.get_by_role("button", name="Next: Review")).to_have_css(
+            "background-color", "rgb(31, 111, 139)"
+        )
+        for name in PAGES:
+            go(page, name)
+        see(page, "SmolVLM-256M + image")
+
+
+def test_a_run_stops_resumes_and_outlives_its_tab(page, context, db, server):
+    allowed = threading.Semaphore(1)
+    server.answer = lambda body: allowed.acquire(timeout=90) and "A"
+    go(page, "Run")
+    choose(page, "Dataset", "exam")
+    choose(page, "Where the models run", "An OpenAI-compatible server")
+    fill(page, "The server's address", server.url)
+    fill(page, f"API key for {urlsplit(server.url).netloc}", "typed-secret")
+    press(page, "List its models")
+    choose(page, "Models", "m")
+    press(page, "Start")
+    see(page, "1 of 4 · under a minute left")
+    press(page, "Stop")
+    see(page, "Stopping")
+    allowed.release()
+    see(page, "2 of 4 · Stopped")
+    press(page, "Resume")
+    wait_for(lambda: len(server.bodies) == 3)
+    page.close()
+    allowed.release(2)
+    wait_for(lambda: runner.progress(db)[0].done == 4)
+    assert [sent["authorization"] for sent in server.headers] == ["Bearer typed-secret"] * 4
+
+
+def test_replies_stay_text_and_a_double_click_labels_one(page, study, db, server):
+    server.answer = lambda body: HOSTILE
+    study.run("exam", "openai/m", base_url=server.url, name=HOSTILE)
+    go(page, "Review")
+    expect(page.locator(".st-key-reply")).to_contain_text(HOSTILE)
+    page.get_by_role("button", name="No option").first.dblclick(delay=90)
+    see(page, "3 replies waiting")
+    settle(page)
+    page.keyboard.press("2")
+    see(page, "2 replies waiting")
+    settle(page)
+    press(page, "Undo")
+    see(page, "3 replies waiting")
+    assert len(review.waiting(db)) == 3 and study.table("accuracy")["nop"].item() == 1
+    go(page, "Statistics")
+    choose(page, "Dataset", "exam")
+    expect(page.get_by_test_id("stTable")).to_contain_text(HOSTILE)
+
+
+def test_an_import_with_images_a_choice_of_keys_and_a_bad_row(page, study, tmp_path):
+    (tmp_path / "Scan.png").write_bytes(picture("green"))
+    rows = [
+        ["question", *"ABCD", "Final", "image"],
+        [HOSTILE, *OPTIONS, 1, "scan.png"],
+        ["Two?", *OPTIONS, 2, ""],
+        ["Three?", *OPTIONS, "", ""],
+    ]
+    go(page, "Import")
+    upload(page, 0, write_csv(tmp_path / "new.csv", rows))
+    upload(page, 1, tmp_path / "Scan.png")
+    see(page, "No column holds the key")
+    choose(page, "Final", "Key (the right answer)")
+    see(page, "could mean B (counted from 0) or A (counted from 1)")
+    choose(page, "How keys are written", "As numbers: the first option is 0")
+    see(page, "It has no key.")
+    expect(page.get_by_role("button", name="Save to the study")).to_be_disabled()
+    page.get_by_text("Leave out the 1 row").click()
+    see(page, HOSTILE)
+    press(page, "Save 2 questions")
+    assert [(q["key"], len(q["images"])) for q in study.questions("new")] == [
+        (["B"], 1),
+        (["C"], 0),
+    ]
+
+    rows = [
+        ["question", *"ABCD", "key", "image"],
+        [HOSTILE, *OPTIONS, "D", "scan.png"],
+        ["Two?", *OPTIONS, "C", ""],
+    ]
+    upload(page, 0, write_csv(tmp_path / "new.csv", rows))  # with no need for the image again
+    see(page, "key B → D")
+    press(page, "Save 2 questions")
+
+    page.get_by_role("tab", name="Captions and hints").click()
+    fill(page, "Hint", "It needs surgery.")
+    see(page, "may give it away")
+    press(page, "Save as the agreed hint")
+    assert study.questions("new")[0]["hint"] == "It needs surgery."
+    page.get_by_role("tab", name="Browse the questions").click()
+    assert (
+        "exam.xlsx"
+        in zipfile.ZipFile(download(page, "Download as a workbook", tmp_path)).namelist()
+    )
+
+
+def test_pasting_resumes_after_a_reload_and_a_file_adds_more(page, study, tmp_path):
+    go(page, "Paste")
+    choose(page, "Dataset", "exam")
+    fill(page, "The model's name", "Chat")
+    press(page, "Begin")
+    for number, reply in enumerate(["The answer is A.", "C"], start=1):
+        expect(page.get_by_test_id("stCode")).to_contain_text(f"Question {number}?")
+        fill(page, "Step 2: paste the whole reply of Chat here", reply)
+        press(page, "Save and go on")
+        visit(page, page.url)
+    see(page, "2 of 4 pasted")
+    page.get_by_role("tab", name="From a file").click()
+    upload(page, 0, write_csv(tmp_path / "r.csv", [[*HEADER, "Other"], [*exam_rows(1)[0], "A"]]))
+    press(page, "Save the replies")
+    assert list(study.table("responses")["outcome"]) == ["correct", "incorrect", "correct"]
+
+
+def test_one_button_runs_a_real_model_on_the_demo(page, local_models, tmp_path, study):
+    press(page, "Run it on the demo exam")
+    expect(
+        page.get_by_text("on this computer on demo").filter(has_not_text=": 0 of")
+    ).to_be_visible(timeout=300_000)
+    press(page, "Stop")
+    see(page, "Stopped")
+    replies = Study(tmp_path / "studies" / "Demo.duckdb").table(
+        "responses", runs=["SmolLM2-360M on this computer"]
+    )
+    assert len(replies) and study.table("runs").empty
