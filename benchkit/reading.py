@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
+from string import ascii_letters
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
@@ -77,6 +78,12 @@ def read_response(response: Response, options: Mapping[str, str], wanted_json: b
         return Answer(response, Reading("picked", found.picked, "structured", found.words), ratings)
     if response.flag in ("refused", "filtered") and not response.text.strip():
         return Answer(response, Reading("none"))
+    if response.flag == "cut_off" and response.text[-1:].isalnum():
+        # Its last word may be unfinished: "B" of "Based", or "A" of "A 45-year-old".
+        whole_words = response.text.rstrip(ascii_letters)
+        return Answer(
+            response, read_answer(whole_words, options) if whole_words.strip() else UNSURE
+        )
     return Answer(response, read_answer(response.text, options))
 
 

@@ -48,7 +48,7 @@ def measure(folder: Path, size: int, kind: str) -> tuple[float, float]:
         file.write_text("\n".join(map(json.dumps, frame.to_dict("records"))), encoding="utf-8")
     parsers: dict[str, Callable[[], object]] = {
         "csv": lambda: pd.read_csv(file),
-        "xlsx": lambda: pd.read_excel(file),
+        "xlsx": lambda: pd.read_excel(file, engine="openpyxl"),
         "jsonl": lambda: pd.read_json(file, lines=True),
     }
     with Study(folder / f"{size}-{kind}.duckdb") as study:

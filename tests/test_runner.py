@@ -159,7 +159,9 @@ def test_a_server_that_is_not_there_is_named(study):
 
 
 def test_odd_replies_are_kept_as_what_they_are(study, server, run):
-    server.answer = in_turn("B \ud83d\x00", ("Let me think", "length"), ("", "content_filter"), "")
+    server.answer = in_turn(
+        "B \ud83d\x00", ("The answer is A", "length"), ("", "content_filter"), ""
+    )
     run()
     table = study.table("responses")
     assert table["text"][0] == "B \ufffd\x00"

@@ -45,8 +45,9 @@ def begin(title: str) -> None:
         st.stop()
     st.html(_STYLE)
     st.title(title, anchor=False)
+    slot = st.empty()  # always there, or the tabs below it would move and so reset
     if message := st.session_state.pop("announcement", ""):
-        st.success(text.plain(message), icon=":material/check:")
+        slot.success(text.plain(message), icon=":material/check:")
 
 
 def study() -> Database:
