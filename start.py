@@ -31,10 +31,11 @@ def tell(text: str) -> None:
 
 def make_venv() -> None:
     """Also where an earlier start was interrupted, or its Python has since been removed."""
-    if works("-c", "import pip"):
+    if works("-c", "import pip") or works("-m", "ensurepip"):
         return
     tell("Making a private Python environment in .venv ...")
-    shutil.rmtree(VENV, ignore_errors=True)
+    if not works("-c", "pass"):
+        shutil.rmtree(VENV, ignore_errors=True)
     if subprocess.call([sys.executable, "-m", "venv", str(VENV)], stdout=sys.stderr):
         sys.exit(
             "Python could not make .venv. Check that you may write to this folder. On Debian or "

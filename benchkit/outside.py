@@ -137,7 +137,8 @@ def _counts_options(own: list[Saved], questions: Mapping[str, Question]) -> bool
     numbers = sum(
         reply.text.isdecimal()
         and reply.text not in (options := questions[reply.question].options).values()
-        and bool(read_answer(reply.text, options).picked)
+        and len(reply.text) < 3
+        and 0 < int(reply.text) <= len(options)
         for reply in own
     )
     return numbers >= max(10, 0.9 * len(own))
@@ -183,7 +184,9 @@ def _answer(
         )
         problems.append(Problem("warning", saved.place, cause, "It waits for review."))
         return Answer(response, UNSURE)
-    return Answer(response, UNSURE, (Rating("verdict", label, IMPORTED),))
+    return Answer(
+        response, UNSURE, (Rating("verdict", f"{label} {''.join(question.key)}", IMPORTED),)
+    )
 
 
 def _by_person(verdict: Verdict, picked: tuple[str, ...], words: str) -> Reading:

@@ -16,6 +16,11 @@ def studies_folder() -> Path:
     return Path(os.environ.get("BENCHKIT_HOME") or Path.home() / "benchkit-studies").resolve()
 
 
+def typed_path(text: str | Path) -> Path:
+    """With ~ for the home folder, and without the quotes that Windows' "Copy as path" adds."""
+    return Path(os.path.expanduser(str(text).strip().strip('"')))  # noqa: PTH111 - Path's own raises
+
+
 def study_path(name: str) -> Path:
     """The file for a study of this name, refusing names that one of the three systems would."""
     name = name.strip().removesuffix(".duckdb")

@@ -4,7 +4,6 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from string import ascii_letters
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
@@ -47,6 +46,18 @@ _DENIAL = re.compile(
     r"|or\b)",
     re.I,
 )
+_QUALIFIED = re.compile(
+    r"\b(?:least|second|next|possible|plausible|another|other|worst|alternative|one|an?) "
+    r"(?:\w+ )?$",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\([A-Z]\.) +(?![a-z])|\n+")
+# Not the article, the pronoun, a species, or part of a word such as X-ray.
+_MENTION = re.compile(rf"(?<![\w°/-])(?![AI] [a-z\d](?!s\b))([A-Z])(?![\w'’+-]|\. (?i:{SPECIES}))")
+_NAME_BEFORE = re.compile(rf"{LETTERED_NAME} $", re.IGNORECASE)
+_PRAISE = re.compile(
+    r"(?<!not )(?<!not the )\b(?:better|best|right|correct|go with|sorry|it's|prefer\w*)\b", re.I
+)
 _LISTED = re.compile(r"^\W{0,4}(?:[Oo]ption )?([A-Z])[.):]", re.MULTILINE)
 
 
@@ -54,7 +65,7 @@ def read_answer(text: str, options: Mapping[str, str]) -> Reading:
     """Which options a reply chose: `.picked` holds their letters, unless `.sure` is False."""
     if not text.strip():
         return Reading("unusable")
-    text = _after_thinking(text)
+    text = after_thinking(text)
     if (fields := _json_object(text)) is not None and (found := _from_fields(fields, options)).sure:
         return found
     plain = _plain(text)
@@ -66,28 +77,30 @@ def read_answer(text: str, options: Mapping[str, str]) -> Reading:
     if len(choices) != 1 or () in choices or _SECOND_THOUGHTS.search(plain, claims[-1][1]):
         return UNSURE
     choice, start, end = claims[-1]
+    if _has_rival(plain[start:], choice, texts):
+        return UNSURE
     return Reading("picked", choice, words=plain[start:end].strip())
 
 
 def read_response(response: Response, options: Mapping[str, str], wanted_json: bool) -> Answer:
     """The structured field if one was asked for, else the rules."""
-    fields = _json_object(_after_thinking(response.text)) if wanted_json else None
+    fields = _json_object(after_thinking(response.text)) if wanted_json else None
     if fields and (found := _from_fields(fields, options)).sure:
         stated = fields.get("confidence")
         ratings = (Rating("confidence", str(stated), "structured"),) if type(stated) is int else ()
         return Answer(response, Reading("picked", found.picked, "structured", found.words), ratings)
     if response.flag in ("refused", "filtered") and not response.text.strip():
         return Answer(response, Reading("none"))
-    if response.flag == "cut_off" and response.text[-1:].isalnum():
-        # Its last word may be unfinished: "B" of "Based", or "A" of "A 45-year-old".
-        whole_words = response.text.rstrip(ascii_letters)
-        return Answer(
-            response, read_answer(whole_words, options) if whole_words.strip() else UNSURE
-        )
-    return Answer(response, read_answer(response.text, options))
+    reading = read_answer(response.text, options)
+    if response.flag == "cut_off" and reading.picked:
+        # The last sentence is unfinished: "A" may have become "A 45-year-old", or "A or C".
+        finished = response.text[: max(map(response.text.rfind, ".!?)\n")) + 1]
+        if read_answer(finished, options).picked != reading.picked:
+            reading = UNSURE
+    return Answer(response, reading)
 
 
-def _after_thinking(text: str) -> str:
+def after_thinking(text: str) -> str:
     """What follows the reasoning, and nothing where the reasoning never ends."""
     text = re.split(r"</(?:think|thinking|reasoning)>", text, flags=re.IGNORECASE)[-1]
     return "" if _THINKING.search(text) else text
@@ -129,7 +142,9 @@ def _whole_reply(plain: str, texts: Mapping[str, str]) -> tuple[str, ...]:
     # Among options that are themselves numbers, "3" may be a value that is not on the list.
     if bare.isdecimal() and len(bare) < 3 and 0 < int(bare) <= 26:
         letter = LETTERS[int(bare) - 1]
-        if letter in texts and not any(re.match(rf"{bare}\b|[\d.,]+$", t) for t in texts.values()):
+        if letter in texts and not any(
+            re.search(rf"\b{bare}\b|^[\d.,]+$", t) for t in texts.values()
+        ):
             by_text.add((letter,))
     return by_text.pop() if len(by_text) == 1 else ()
 
@@ -142,7 +157,8 @@ def _claims(plain: str, texts: Mapping[str, str]) -> list[tuple[tuple[str, ...],
     if len(set(_LISTED.findall(plain))) == 1 and opening and opening[2] and opening[1].isupper():
         # Without the option's own text, "A. The patient…" may start a discussion of each.
         rest = first_line[opening.end() :].casefold()
-        if not rest or _text_at(rest, texts):
+        named = _text_at(rest, texts)
+        if not rest or (named and re.match(r"$|\.(?: |$)", rest[len(texts[named]) :])):
             claims.append((_choice(first_line, texts), 0, len(first_line)))
     elif first_line.strip() in texts:
         claims.append((_choice(first_line.strip(), texts), 0, len(first_line)))
@@ -158,7 +174,8 @@ def _claims(plain: str, texts: Mapping[str, str]) -> list[tuple[tuple[str, ...],
             continue  # "Answer: Let us think…" only opens the reply
         following = plain[match.end() + len(line) : match.end() + len(line) + 20].lstrip()
         is_list = _LISTED.match(line) and _LISTED.match(following)
-        unreal = _UNREAL.search(plain[max(0, match.start() - 80) : match.start()])
+        before = plain[max(0, match.start() - 80) : match.start()]
+        unreal = _UNREAL.search(before) or _QUALIFIED.search(before)
         claims.append(
             (() if is_list or unreal else choice, match.start(), match.end() + min(len(line), 80))
         )
@@ -168,6 +185,22 @@ def _claims(plain: str, texts: Mapping[str, str]) -> list[tuple[tuple[str, ...],
         sure = match[1] in texts and not unreal and not several
         claims.append(((match[1],) if sure else (), match.start(), match.end()))
     return sorted(claims, key=lambda claim: claim[1])
+
+
+def _has_rival(rest: str, choice: tuple[str, ...], texts: Mapping[str, str]) -> bool:
+    """Whether another option is named in the choice's own breath, or praised after it."""
+    for number, sentence in enumerate(_SENTENCE_END.split(rest)):
+        named = {
+            match[1]
+            for match in _MENTION.finditer(sentence)
+            if not _NAME_BEFORE.search(sentence[max(0, match.start() - 20) : match.start()])
+        }
+        if not named & texts.keys() - set(choice):
+            continue
+        stands_alone = len(sentence.strip(" .()")) == 1
+        if number == 0 or stands_alone or _PRAISE.search(sentence):
+            return True
+    return False
 
 
 def _choice(line: str, texts: Mapping[str, str]) -> tuple[str, ...]:
@@ -198,7 +231,7 @@ def _choice(line: str, texts: Mapping[str, str]) -> tuple[str, ...]:
         return (letter,)
     # "A 45-year-old", "I think", "E. coli", "B cells": a letter needs a mark after it to be one.
     is_closed = mark or not rest or re.match(r"[,;(]|(?:because|since|as)\b", rest)
-    is_species = mark == "." and rest[:1].islower()
+    is_species = mark == "." and (rest[:1].islower() or re.match(SPECIES, rest, re.IGNORECASE))
     return (letter,) if is_closed and not is_species and (match[1].isupper() or ")" in mark) else ()
 
 

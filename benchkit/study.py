@@ -95,7 +95,7 @@ class Study:
 
     def table(self, name: str, *, runs: Sequence[str] = (), test: str = "mcnemar") -> pd.DataFrame:
         """`runs`, `accuracy`, `compare` or `responses`, as `benchkit table` prints them."""
-        return tables.asked_for(self._db, name, runs, test)
+        return tables.asked_for(self._db, name, [runs] if isinstance(runs, str) else runs, test)
 
     def export(self, folder: str | Path) -> list[Path]:
         return writers.write_files(Path(folder), export.files(self._db))

@@ -73,6 +73,22 @@ def test_reordered_options_do_not_mark_an_old_reply_by_the_new_key(study, update
     assert "reworded" in study.table("accuracy")["note"].item()
 
 
+@pytest.mark.parametrize(
+    ("edits", "outcome"),
+    [
+        ([("Question 1, mended?", "A"), ("Question 1, mended?", "B")], "incorrect"),
+        ([("Question 1, but not?", "B"), ("Question 1, but not?", "C")], "correct"),
+        ([("Question 1, but not?", "B"), ("Question 1?", "C")], "incorrect"),
+    ],
+)
+def test_how_far_back_a_corrected_key_reaches(study, update, answer, edits, outcome):
+    update(exam_rows(1))
+    answer()
+    for stem, key in edits:
+        update([["q1", stem, *OPTIONS, key]])
+    assert study.table("responses")["outcome"].item() == outcome
+
+
 def test_renumbered_questions_are_refused_once_there_are_replies(study, update, answer):
     update(exam_rows(2))
     answer()

@@ -119,6 +119,8 @@ def test_the_review_tools_workbook(study, db, tmp_path):
         "incorrect incorrect pending pending eop nop error correct"
     )
     assert len(review.waiting(db)) == 4
+    labels[2] = ":Correct"
+    assert save(labels, key="C").startswith("incorrect incorrect correct pending")
 
 
 def test_pasting_resumes_and_a_correction_keeps_both_replies(study, db):

@@ -84,6 +84,17 @@ def test_a_key_goes_only_to_its_own_host(study, server, monkeypatch):
     assert server.headers and not any("authorization" in sent for sent in server.headers)
 
 
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_a_vendors_headers_go_to_no_other_server(study, server, monkeypatch, provider):
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", f"x-gateway: {KEY}")
+    monkeypatch.setenv("OPENAI_ORG_ID", KEY)
+    study.run("exam", f"{provider}/m", base_url=server.url, limit=1)
+    assert KEY not in str(server.headers)
+    monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url)
+    study.run("exam", f"{provider}/m", limit=2)
+    assert server.headers[1]["x-gateway"] == KEY
+
+
 def test_a_remembered_key_is_found_by_its_host(monkeypatch):
     with pytest.raises(BenchkitError, match="needs an API key"):
         keys.find(providers.parse_model("anthropic/m"))

@@ -3,6 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchkit import read_answer
+from benchkit.reading import read_response
+from benchkit.types import Response
 
 OPTIONS = {
     "A": "Hepatitis B",
@@ -33,6 +35,7 @@ OPTIONS = {
         ('```json\n{"reasoning": "The answer is A? No.", "answer": "C"}\n```', "C"),
         ("<think>The answer is A.</think>Answer: B", "B"),
         ("Option D is correct.", "D"),
+        ("The answer is D. Option C is not correct. Hepatitis B is best ignored.", "D"),
     ],
 )
 def test_clear_replies_are_read(text, picked):
@@ -62,6 +65,16 @@ def test_clear_replies_are_read(text, picked):
         "A. Hepatitis B is unlikely here.",
         "<think>The answer is A, or perhaps",
         "The answer is (F).",
+        "A. Hepatitis B is unlikely here. A biopsy is needed.",
+        "The least likely answer is B.",
+        "One possible answer is B. But the most appropriate is D.",
+        "The answer is A. However, D is the better choice.",
+        "The answer is A. No, sorry, it's D.",
+        "Answer:\nA\nC",
+        "Answer: C (Biopsy) and D (Colonoscopy)",
+        "Answer: B, possibly D",
+        "Option A is correct. Option C is also correct.",
+        "Answer: E. Coli infection",
         "I cannot give medical advice.",
     ],
 )
@@ -74,6 +87,16 @@ def test_a_letter_or_number_that_is_also_an_options_text():
     assert not read_answer("B", {"A": "O", "B": "A", "C": "B"}).sure
     assert read_answer("2", {"A": "2", "B": "4"}).picked == ("A",)
     assert not read_answer("1", {"A": "2", "B": "4"}).sure
+    assert not read_answer("2", {"A": "Type 2", "B": "Type 1"}).sure
+
+
+@pytest.mark.parametrize(
+    ("text", "picked"),
+    [("A", ""), ("A patient", ""), ("The answer is A, C", ""), ("The answer is C. It sho", "C")],
+)
+def test_a_reply_that_was_cut_off(text, picked):
+    response = Response("run", "q", 1, 1, text, tuple(OPTIONS), flag="cut_off")
+    assert read_response(response, OPTIONS, False).reading.picked == tuple(picked)
 
 
 @given(

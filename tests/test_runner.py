@@ -1,16 +1,21 @@
 import base64
 import io
 import json
+import random
+import re
 import signal
 import subprocess
 import sys
 import threading
+from contextlib import nullcontext
 
 import pytest
 from PIL import Image
 
 from benchkit import BenchkitError, runner
-from benchkit.store import runs
+from benchkit.runner import captions
+from benchkit.store import replies, runs
+from benchkit.types import Reply
 from tests.helpers import HEADER, cli, command, exam_rows, free_port, wait_for, write_csv
 from tests.scripted import Raw
 
@@ -150,6 +155,75 @@ def test_a_failed_call_is_no_response(study, db, server, run, fault, said, calls
     server.answer = lambda body: "A"
     run()
     assert counts(study, "n", "missing", "note") == (4, 0, "")
+
+
+def test_questions_that_always_fail_do_not_block_the_rest(study, server, run):
+    server.answer = lambda body: Raw(500) if re.search("Question [12]", text_of(body)) else "A"
+    random.seed(1)
+    for _ in range(4):
+        with pytest.raises(BenchkitError, match=r"Question q[12]"):
+            run()
+    assert counts(study, "n", "missing") == (2, 2)
+
+
+@pytest.mark.parametrize(("failures", "saved"), [(3, 1), (99, 0)])
+def test_a_reply_is_held_while_the_study_cannot_be_written(
+    study, server, run, monkeypatch, failures, saved
+):
+    save, left = replies.save, [BenchkitError("The disk is full.")] * failures
+
+    def failing(*arguments):
+        if left:
+            raise left.pop()
+        save(*arguments)
+
+    monkeypatch.setattr(replies, "save", failing)
+    with (
+        nullcontext() if saved else pytest.raises(BenchkitError, match="1 reply could not be saved")
+    ):
+        run(limit=1)
+    assert len(server.bodies) == 1 and counts(study, "n") == (saved,)
+
+
+@pytest.mark.parametrize(
+    ("text", "usable"),
+    [
+        ("I'm sorry, but I can't do that.", False),
+        ("I don't see any image attached. Please upload it again so that I may help.", False),
+        ("I am unable to interpret scans. It is best to consult a radiologist about this.", False),
+        ("<think>It could be a lung", False),
+        (
+            "Large right pleural effusion with mediastinal shift. I cannot provide a diagnosis.",
+            True,
+        ),
+        ("I can't diagnose, but the chart shows hydrogen rising to 70 ppm.", True),
+        ("A chest film.", True),
+    ],
+)
+def test_a_disclaimer_is_no_refusal(text, usable):
+    assert bool(captions.description(Reply(text, "finished", "", 0, 0, ""))) == usable
+
+
+def test_only_an_empty_run_can_be_discarded(study, db, server, run):
+    server.answer = in_turn(Raw(401), "A")
+    with pytest.raises(BenchkitError):
+        run(name="empty")
+    run(name="paid", limit=1)
+    empty, paid = runs.all_runs(db)
+    plan = runner.plan_resume(db, empty)
+    runner.discard(db, empty)
+    with pytest.raises(BenchkitError, match="discarded"):
+        runner.start(db, [plan])
+    with pytest.raises(BenchkitError, match="kept"):
+        runner.discard(db, paid)
+    assert runs.all_runs(db) == [paid]
+
+
+def test_uneven_repeats_are_said(study, run):
+    run()
+    run(repeats=5, limit=1)
+    n, correct, accuracy, note = counts(study, "n", "correct", "accuracy", "note")
+    assert (n, correct, accuracy) == (8, 5, 0.25) and "equally often" in note
 
 
 def test_a_server_that_is_not_there_is_named(study):

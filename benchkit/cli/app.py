@@ -1,6 +1,7 @@
 """benchkit app, and benchkit demo."""
 
 import os
+import socket
 from typing import Annotated
 
 import typer
@@ -23,9 +24,23 @@ def start(
         os.environ["BENCHKIT_DB"] = str(study(context, create=True).path)
     # The config file says the same, but the environment would outrank it, and flags outrank both.
     flags = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
-    flags += [f"--server.headless={no_browser}", *([f"--server.port={port}"] if port else [])]
+    port = port or next(filter(_is_free, range(8501, 8600)), 8501)
+    flags += [f"--server.port={port}", f"--server.headless={no_browser}"]
+    flags += ["--logger.hideWelcomeMessage=true"]  # which comes with offers meant for programmers
+    tell(f"benchkit is starting at http://127.0.0.1:{port}")
     tell("Leave this window open while you work. Ctrl-C closes benchkit.")
     streamlit.main(["run", str(places.APP / "Home.py"), *flags], prog_name="streamlit")
+
+
+def _is_free(port: int) -> bool:
+    with socket.socket() as probe:
+        if os.name != "nt":  # where the last start's port counts as taken for a minute
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return False
+    return True
 
 
 def demo(context: typer.Context) -> None:

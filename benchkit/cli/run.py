@@ -59,7 +59,10 @@ def run(
     except KeyboardInterrupt:
         tell(f"Stopped, with {job.done:,} more saved. The same command again resumes.")
         raise typer.Exit(130) from None
-    print(f"“{job.plan.run.name}” is done: {counted(job.done, 'new reply', 'new replies')}.")
+    (state,) = (s for s in runner.progress(db) if s.run.id == job.plan.run.id)
+    print(f"“{state.run.name}” has {counted(state.done, 'reply', 'replies')}, {job.done:,} new.")
+    if state.missing:
+        tell(f"It still lacks {state.missing:,} that an earlier command asked for.")
 
 
 def install_local() -> None:

@@ -3,10 +3,10 @@
 import importlib
 import json
 import os
-from pathlib import Path
 from typing import Protocol, cast
 from urllib.parse import urlsplit
 
+from benchkit import places
 from benchkit.providers.common import Body, CallFailed, Client, Encode, is_loopback
 from benchkit.types import BenchkitError, Model, Request
 
@@ -42,7 +42,7 @@ def parse_model(text: str, base_url: str | None = None) -> Model:
         return Model(provider, name, server_url(provider, base_url))
     if base_url:
         raise BenchkitError("A local/ model runs inside benchkit. Leave out the server's address.")
-    if (folder := Path(name).expanduser()).is_dir():
+    if os.path.isdir(folder := places.typed_path(name)):  # noqa: PTH112 - Path's own raises
         return Model(provider, str(folder.resolve()))
     return Model(provider, f"HuggingFaceTB/{name}" if name.startswith("Smol") else name)
 
@@ -65,6 +65,11 @@ def server_url(provider: str, given: str | None = None) -> str:
             "after “?”. Take that out, and give the key as an API key."
         )
     return parts.geturl().rstrip("/")
+
+
+def is_vendors_own(provider: str, url: str) -> bool:
+    """Whether the vendor's variables in the environment are meant for this server."""
+    return url in (OFFICIAL_URLS[provider], server_url(provider))
 
 
 def environment(model: Model) -> str:

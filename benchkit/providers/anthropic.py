@@ -5,7 +5,7 @@ from typing import Any
 import anthropic
 
 from benchkit import images
-from benchkit.providers import common
+from benchkit.providers import common, is_vendors_own
 from benchkit.types import Model, Reply, Request, StopReason
 
 _STOP_REASONS: dict[str | None, StopReason] = {
@@ -44,6 +44,8 @@ class Connection:
             open_telemetry=False,
             http_client=anthropic.DefaultAsyncHttpxClient(**common.http_options(model)),
         )
+        if not is_vendors_own("anthropic", model.base_url):
+            self.sdk._custom_headers = {}  # the SDK took them from the environment
 
     async def prepare(self, needs_vision: bool) -> dict[str, str]:
         return {"anthropic SDK": anthropic.__version__}

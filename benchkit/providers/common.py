@@ -109,7 +109,7 @@ def parse_reply(
         data = json.loads(received)
         text, stop_reason, tokens_in, tokens_out = fields(data)
         reported = storable(str(data.get("model") or ""))
-        counts = [count if type(count) is int else None for count in (tokens_in, tokens_out)]
+        counts = [n if type(n) is int and 0 <= n < 2**40 else None for n in (tokens_in, tokens_out)]
         return Reply(storable(text), stop_reason, reported, counts[0], counts[1], received)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise CallFailed(
@@ -131,5 +131,6 @@ def _message(said: str) -> str:
 
 
 def _without(key: str, text: str) -> str:
-    """Servers echo keys in their errors. A few letters, as local servers take, are no secret."""
-    return text.replace(key, "[API key]") if len(key) >= 8 else text
+    """Servers echo keys in their errors. A plain word, as local servers take, is no secret."""
+    is_word = len(key) < 8 or (key.isalpha() and len(key) < 16)
+    return text if is_word else text.replace(key, "[API key]")

@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from benchkit.providers import server_url
+from benchkit.providers import is_vendors_own
 from benchkit.providers.common import host, is_loopback
 from benchkit.types import BenchkitError, Model
 
@@ -26,7 +26,7 @@ def stored(provider: str, url: str) -> str:
     """The key in the environment or the keyring, or nothing."""
     names = [variable(url)]
     # A vendor's key stays with the vendor, this computer, or the server that the environment names.
-    if provider in ("openai", "anthropic") and (is_loopback(url) or url == server_url(provider)):
+    if provider in ("openai", "anthropic") and (is_loopback(url) or is_vendors_own(provider, url)):
         names.append(f"{provider.upper()}_API_KEY")
     return next(filter(None, map(os.environ.get, names)), None) or _from_keyring(url)
 

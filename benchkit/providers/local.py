@@ -54,6 +54,11 @@ class Connection:
             "device": network.device.type,
             "precision": str(network.dtype).removeprefix("torch."),
             "parameters": f"{network.num_parameters() / 1e6:.0f}M",
+            "model defaults": " ".join(
+                f"{name} {value}"
+                for name, value in network.generation_config.to_diff_dict().items()
+                if name in ("do_sample", "temperature", "top_k", "top_p", "repetition_penalty")
+            ),
             "revision": getattr(network.config, "_commit_hash", None) or "",
         } | {name: str(value) for name, value in _image_options(self.loaded).items()}
 

@@ -5,7 +5,7 @@ from typing import Any
 import openai
 
 from benchkit import images
-from benchkit.providers import OFFICIAL_URLS, common
+from benchkit.providers import OFFICIAL_URLS, common, is_vendors_own
 from benchkit.types import Model, Reply, Request, StopReason
 
 _STOP_REASONS: dict[str | None, StopReason] = {
@@ -46,6 +46,9 @@ class Connection:
             max_retries=0,
             http_client=openai.DefaultAsyncHttpxClient(**common.http_options(model)),
         )
+        if not is_vendors_own("openai", model.base_url):  # the SDK took these from the environment
+            self.sdk.organization = self.sdk.project = None
+            self.sdk._custom_headers = {}
 
     async def prepare(self, needs_vision: bool) -> dict[str, str]:
         return {"openai SDK": openai.__version__}

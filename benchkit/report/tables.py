@@ -54,20 +54,24 @@ def questions(db: Database, dataset: str) -> pd.DataFrame:
 
 def _counts(run: Run, scores: pd.DataFrame, missing: int) -> dict[str, Any]:
     outcome_counts = scores["outcome"].value_counts()
+    times = scores["question"].value_counts()
     return {
         "run": run.name,
         "dataset": run.dataset,
         "n": len(scores),
         "questions": scores["question"].nunique(),
         **{outcome: int(outcome_counts.get(outcome, 0)) for outcome in OUTCOMES},
+        "repeats": int(times.max()) if len(times) else 0,
+        "fewer_repeats": int((times < times.max()).sum()),
         "missing": missing,
-        "cut_off": int((scores["flag"] == "cut_off").sum()),
+        "cut_off": int(scores["flag"].isin(["cut_off", "caption_cut_off"]).sum()),
         "captions_failed": int((scores["flag"] == "caption_failed").sum()),
         "older_wording": int(scores["older_wording"].sum()),
     }
 
 
 def _caveats(counts: dict[str, Any]) -> list[str]:
+    uneven = "Questions were not all asked equally often; each weighs the same."
     sentences = {
         "pending": "{} not yet reviewed, so accuracy is a lower bound.",
         "missing": "Incomplete: {} still to come.",
@@ -77,13 +81,14 @@ def _caveats(counts: dict[str, Any]) -> list[str]:
         sentence.format(counted(counts[name], "reply", "replies"))
         for name, sentence in sentences.items()
         if counts[name]
-    ]
+    ] + [uneven] * bool(counts["fewer_repeats"])
 
 
 def _accuracy(rows: dict[str, dict[str, Any]], scores: dict[str, pd.DataFrame]) -> pd.DataFrame:
     estimate = [field.name for field in fields(stats.Estimate)]
     columns = ["run", "dataset", "n", "questions", *estimate, *OUTCOMES]
-    columns += ["missing", "cut_off", "captions_failed", "older_wording", "note"]
+    columns += ["missing", "cut_off", "captions_failed", "older_wording", "repeats"]
+    columns += ["fewer_repeats", "note"]
     filled = [
         row | asdict(stats.accuracy(scores[name])) | {"note": " ".join(_caveats(row))}
         for name, row in rows.items()

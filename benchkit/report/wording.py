@@ -72,7 +72,8 @@ def notes(frame: pd.DataFrame) -> list[str]:
     for name, start in {
         "missing": "Incomplete, with replies still to come",
         "older_wording": "Counted, though the question was since reworded or removed",
-        "cut_off": "Replies that reached the length limit",
+        "fewer_repeats": "Questions with fewer repeats than others, which weigh the same",
+        "cut_off": "Replies or image descriptions that reached the length limit",
         "captions_failed": "Unusable because the model would not describe the image",
     }.items():
         if found := [

@@ -2,22 +2,25 @@
 
 import re
 
+from benchkit.reading import after_thinking
 from benchkit.types import Reply
 
 TRIES = 3
 
 _REFUSAL = re.compile(
-    r"\b(?:can ?not|can[’']t|unable to|not able to|won[’']t|do(?: not|n[’']t) have the \w+ to)\s+"
-    r"(?:\w+ ){0,3}?(?:help|assist|see|view|describe|interpret|analy[sz]e|provide|process|comply)",
+    r"\bI(?:[’']m)? (?:\w+ ){0,2}?(?:sorry|apologi[sz]e|afraid|can ?not|can[’']t|unable"
+    r"|not able|won[’']t|do not|don[’']t|not a (?:doctor|physician|medical))"
+    r"|\bno image\b|\bas an AI\b|\b(?:consult|contact|ask|see) (?:a|an|your)\b"
+    r"|\b(?:if you|please|feel free|let me know)\b",
     re.IGNORECASE,
 )
-_CONTINUES = re.compile(r"\b(?:shows?|depicts?|displays?|demonstrates?|there (?:is|are))\b", re.I)
 
 
-def is_usable(reply: Reply) -> bool:
-    """A disclaimer before a description is no refusal."""
-    text = reply.text.strip()
-    if not text or reply.stop_reason in ("refused", "filtered"):
-        return False
-    refusal = _REFUSAL.search(text[:300])
-    return not refusal or bool(_CONTINUES.search(text) and len(text) > 150)
+def description(reply: Reply) -> str:
+    """The reply without its reasoning. Empty where it is a refusal; a disclaimer is none."""
+    text = after_thinking(reply.text).strip()
+    if reply.stop_reason in ("refused", "filtered"):
+        return ""
+    sentences = re.split(r"(?<=[.!?])\s+|\n+|,? but (?!I can[’'n])|; ", text)
+    rest = [sentence for sentence in sentences if not _REFUSAL.search(sentence)]
+    return text if len(rest) == len(sentences) or len(" ".join(rest).split()) >= 6 else ""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import random
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from filelock import BaseFileLock
 
 from benchkit import providers
 from benchkit.providers import keys
-from benchkit.runner.planning import Plan
+from benchkit.runner.planning import AT_ONCE, Plan
 from benchkit.runner.sitting import Sitting
 from benchkit.store import Database, claims, runs
 from benchkit.types import BenchkitError, Run, counted, now
@@ -90,7 +91,11 @@ class Job:
         client = providers.connect(run.model, self._key)
         try:
             versions = await client.prepare(settings.condition in ("image", "caption"))
-            runs.begin_sitting(self.db, run, {"benchkit": __version__} | versions)
+            runs.begin_sitting(
+                self.db,
+                run,
+                {"benchkit": __version__, AT_ONCE: str(self.plan.concurrency)} | versions,
+            )
             self.sitting = Sitting(self.db, self.plan, client, self._should_stop)
             self.activity = ""
             await self.sitting.work(self.plan.todo)
@@ -139,9 +144,14 @@ def _record(db: Database, plan: Plan) -> Plan:
                 raise BenchkitError(f"The run “{run.name}” has just been started. Resume that one.")
         run = replace(run, name=runs.free_name(db, run.name))
         runs.add(db, run)
+    elif run not in runs.all_runs(db):
+        raise BenchkitError(f"The run “{run.name}” has been discarded. Start it anew.")
     runs.plan(db, run, plan.todo)
     done = runs.answered(db, run)
-    return replace(plan, run=run, todo=[slot for slot in plan.todo if slot not in done])
+    todo = [slot for slot in plan.todo if slot not in done]
+    if any(row["problem"] for row in runs.progress(db) if row["id"] == run.id):
+        random.shuffle(todo)  # or questions that always fail would block those after them
+    return replace(plan, run=run, todo=todo)
 
 
 def stop(db: Database, run: Run) -> None:

@@ -15,7 +15,10 @@ from benchkit.types import (
     Run,
     Settings,
     counted,
+    storable,
 )
+
+AT_ONCE = "questions at once"  # noted with each start, for the next one
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def plan(db: Database, wish: Wish) -> Plan:
         notes.append(
             f"Text only: the model will not see the images of {counted(shown, 'question')}."
         )
-    name = (wish.name or "").strip()
+    name = storable(wish.name or "").strip()
     wanted = Run(name, wish.dataset, model, settings, providers.environment(model))
     run = _existing(db, wanted)
     done = runs.answered(db, run) if run else set()
@@ -100,7 +103,9 @@ def plan_resume(db: Database, run: Run) -> Plan:
     questions = {q.id: q for q in exams.questions(db, run.dataset) if q.id in ids}
     if todo:
         check_questions(run.dataset, list(questions.values()), run.settings.condition, whole=False)
-    return Plan(run, run.settings, False, questions, todo, providers.default_concurrency(run.model))
+    last = next((int(v[AT_ONCE]) for v in runs.versions(db, run)[::-1] if AT_ONCE in v), None)
+    concurrency = last or providers.default_concurrency(run.model)
+    return Plan(run, run.settings, False, questions, todo, concurrency)
 
 
 def preview(db: Database, plan: Plan, question: Question) -> list[Request]:
@@ -117,8 +122,8 @@ def preview(db: Database, plan: Plan, question: Question) -> list[Request]:
 
 def _check_numbers(wish: Wish) -> None:
     for name in ("max_tokens", "repeats", "concurrency", "limit"):
-        if (value := getattr(wish, name)) is not None and value < 1:
-            raise BenchkitError(f"The setting {name} is {value}. It must be 1 or more.")
+        if (value := getattr(wish, name)) is not None and not 1 <= value <= 1_000_000:
+            raise BenchkitError(f"The setting {name} is {value}. It must be from 1 to 1,000,000.")
     if wish.temperature is not None and not 0 <= wish.temperature <= 2:
         raise BenchkitError(f"The temperature is {wish.temperature}. It must be from 0 to 2.")
     if wish.seed is not None and not 0 <= wish.seed < 2**31:

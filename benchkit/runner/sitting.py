@@ -21,10 +21,12 @@ from benchkit.types import (
     Question,
     Request,
     Response,
+    counted,
 )
 
 TRIES = 4
 FIRST_WAIT = 1.0  # seconds; it doubles with each try
+SAVE_TRIES = 12
 LONGEST_WAIT = 120.0
 # So many questions in a row without a reply mean that the rest would fail too.
 GIVE_UP_AFTER = {"retry": 2, "skip": 5, "stop": 1}
@@ -39,6 +41,7 @@ class _Writer:
 
     def __init__(self, db: Database) -> None:
         self.db = db
+        self.failures = 0
         self.turn = asyncio.Lock()
         self.waiting: list[tuple[list[Call], list[Answer]]] = []
 
@@ -48,8 +51,23 @@ class _Writer:
             if batch := self.waiting[:]:
                 all_calls = [call for part, _ in batch for call in part]
                 all_answers = [answer for _, part in batch for answer in part]
-                await asyncio.to_thread(replies.save, self.db, all_calls, all_answers)
+                await self._commit(all_calls, all_answers)
                 del self.waiting[: len(batch)]  # only now: after a failure, the next try has them
+
+    async def _commit(self, calls: list[Call], answers: list[Answer]) -> None:
+        """These are paid for, and a full disk or a backup program's lock may pass."""
+        while True:
+            try:
+                await asyncio.to_thread(replies.save, self.db, calls, answers)
+            except BenchkitError as error:
+                self.failures += 1
+                if self.failures >= SAVE_TRIES:
+                    lost = counted(len(calls), "reply", "replies")
+                    raise BenchkitError(f"{error}\n{lost} could not be saved.") from None
+                await asyncio.sleep(5 * FIRST_WAIT)
+            else:
+                self.failures = 0
+                return
 
 
 class Sitting:
@@ -85,7 +103,7 @@ class Sitting:
                 return
             except BenchkitError as error:
                 remedy = error.remedy if isinstance(error, CallFailed) else "stop"
-                self.problem = f"Question {id}: {error}" if remedy == "skip" else str(error)
+                self.problem = str(error) if remedy == "stop" else f"Question {id}: {error}"
                 self.failures_in_a_row += 1
                 self.given_up |= self.failures_in_a_row >= GIVE_UP_AFTER[remedy]
             except BaseException:
@@ -103,15 +121,17 @@ class Sitting:
         calls: list[Call] = []
         if images and settings.condition == "caption":
             calls = await self._caption(question, repeat, images)
-            if not captions.is_usable(calls[-1].reply):
+            if not captions.description(calls[-1].reply):
                 failed = self._response(question, repeat, "", calls, "caption_failed")
                 await self.writer.save([], [read_response(failed, question.options, False)])
                 return
-        caption = calls[-1].reply.text.strip() if calls else ""
+        caption = captions.description(calls[-1].reply) if calls else ""
         request = prompts.answer_request(question, settings, repeat, images, caption)
         call = await self._call("answer", question, repeat, request)
         stop = call.reply.stop_reason
         flag: Flag = "" if stop == "finished" or stop == "other" else stop
+        if calls and calls[-1].reply.stop_reason == "cut_off":
+            flag = flag or "caption_cut_off"
         response = self._response(question, repeat, call.reply.text, [*calls, call], flag)
         answer = read_response(response, question.options, settings.output != "text")
         await self.writer.save([call], [answer])
@@ -120,7 +140,7 @@ class Sitting:
         self, question: Question, repeat: int, images: tuple[Image, ...]
     ) -> list[Call]:
         calls = self.captions.pop((question.id, repeat), [])
-        while len(calls) < captions.TRIES and not (calls and captions.is_usable(calls[-1].reply)):
+        while len(calls) < captions.TRIES and not (calls and captions.description(calls[-1].reply)):
             request = prompts.caption_request(self.plan.settings, repeat, images, len(calls))
             calls.append(await self._call("caption", question, repeat, request))
             await self.writer.save(calls[-1:], [])

@@ -18,6 +18,7 @@ import pandas as pd
 import pyarrow as pa
 from filelock import BaseFileLock, FileLock, Timeout
 
+from benchkit import places
 from benchkit.store import files
 from benchkit.types import BenchkitError
 
@@ -161,7 +162,7 @@ _databases: dict[Path, Database] = {}
 
 
 def open_database(path: str | Path, *, create: bool = False) -> Database:
-    resolved = Path(path).expanduser().resolve()
+    resolved = places.typed_path(path).resolve()
     db = _databases.setdefault(resolved, Database(resolved))
     with db._connection(create=create):
         return db

@@ -27,14 +27,29 @@ _OUTCOMES = f"""
         FROM (FROM last_words QUALIFY rank = max(rank) OVER (PARTITION BY response_id))
         GROUP BY response_id
     ), verdicts AS (
+        -- Each is an outcome and the key that it was given under, as in 'correct AC'.
         SELECT response_id, nullif(arg_max(value, number), '') AS value
         FROM ratings WHERE criterion = 'verdict' GROUP BY response_id
-    ), keys AS (
-        -- A reply is marked by the newest key for the wording that it answered.
-        SELECT dataset, id, wording, arg_max(key, version) AS key FROM questions GROUP BY ALL
     ), current AS (
-        SELECT dataset, id, position, wording, hint
+        SELECT dataset, id, position, wording, hint, key
         FROM ({CURRENT}) JOIN questions USING (dataset, id, version)
+    ), edits AS (
+        -- A corrected key reaches back past a mended typo. It does not reach past new options, or
+        -- past a rewording that came with a key of its own, as when 'is' becomes 'is not'.
+        SELECT dataset, id, version, wording, key, coalesce(
+            wording <> lag(wording) OVER w
+            AND (key <> lag(key) OVER w OR options <> lag(options) OVER w), false
+        ) AS is_break
+        FROM questions WINDOW w AS (PARTITION BY dataset, id ORDER BY version)
+    ), keys AS (
+        SELECT dataset, id, version, if(
+            e.wording = c.wording, c.key,
+            arg_max(e.key, version) OVER (PARTITION BY dataset, id, breaks)
+        ) AS key
+        FROM (
+            SELECT *, count_if(is_break) OVER (PARTITION BY dataset, id ORDER BY version) AS breaks
+            FROM edits
+        ) e LEFT JOIN current c USING (dataset, id)
     ), outcomes AS (
         SELECT r.id, r.run_id, runs.name AS run, runs.dataset, r.question, r.repeat, r.text,
             k.key, d.disputed, r.flag, c.position,
@@ -45,7 +60,10 @@ _OUTCOMES = f"""
             ) AS older_wording,
             CASE
                 -- An imported verdict names no option, so it holds only while the key does.
-                WHEN v.value IS NOT NULL THEN if(q.key = k.key, v.value, 'pending')
+                WHEN v.value IS NOT NULL THEN if(
+                    split_part(v.value, ' ', 2) = array_to_string(k.key, ''),
+                    split_part(v.value, ' ', 1), 'pending'
+                )
                 WHEN d.decision = 'unsure' THEN 'pending'
                 WHEN d.decision = 'none' THEN 'nop'
                 WHEN d.decision = 'outside' THEN 'eop'
@@ -58,7 +76,7 @@ _OUTCOMES = f"""
         JOIN runs ON runs.id = r.run_id
         JOIN deciding d ON d.response_id = r.id
         JOIN questions q ON q.dataset = runs.dataset AND q.id = r.question AND q.version = r.version
-        JOIN keys k ON k.dataset = q.dataset AND k.id = q.id AND k.wording = q.wording
+        JOIN keys k ON k.dataset = q.dataset AND k.id = q.id AND k.version = q.version
         LEFT JOIN current c ON c.dataset = q.dataset AND c.id = q.id
         LEFT JOIN verdicts v ON v.response_id = r.id AND d.read_by <> 'person'
     )

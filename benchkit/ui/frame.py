@@ -20,7 +20,7 @@ _last: dict[tuple[Path, str], str] = {}  # by study; it outlasts a reload, which
 
 _STYLE = """<style>
 .stMainBlockContainer {padding: 3rem 2.5rem; max-width: 1300px}
-.stSidebar[aria-expanded=true] {width: 200px !important; min-width: 200px}
+.stSidebar[data-collapsed=false] {width: 200px !important; min-width: 200px}
 </style>"""
 
 

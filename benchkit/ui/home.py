@@ -82,7 +82,7 @@ def studies(current: Path | None) -> None:
         with elsewhere, st.form("open study", border=False), frame.refusals():
             typed = st.text_input("Where the study file is", placeholder="…/Board exam 2026.duckdb")
             if st.form_submit_button("Open") and typed.strip():
-                frame.switch_to(open_database(typed.strip().strip('"')).path)
+                frame.switch_to(open_database(typed).path)
 
 
 def _named(path: Path) -> str:

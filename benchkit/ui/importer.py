@@ -10,7 +10,7 @@ from typing import Literal
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from benchkit import datasets
+from benchkit import datasets, places
 from benchkit.datasets import Choices, Exam
 from benchkit.importing import files, names
 from benchkit.importing.keys import KeyForm
@@ -160,7 +160,7 @@ def _sources(turn: int) -> tuple[_Given, Choices]:
         encoding = st.text_input(
             "Encoding, if accents look wrong", placeholder="cp1250", key=f"encoding {turn}"
         )
-    given = _Given(exam_files, pasted, images, folder.strip().strip('"'), [ids] if ids else [])
+    given = _Given(exam_files, pasted, images, folder.strip(), [ids] if ids else [])
     return given, Choices(fetch_images=fetch, encoding=encoding.strip() or None)
 
 
@@ -181,7 +181,7 @@ def _read_files(given: _Given, choices: Choices) -> Exam:
             paths.append(folder / "Pasted text")
             paths[-1].write_text(given.pasted, encoding="utf-8", errors="replace")
         images = uploads.saved(folder, given.images)
-        images += [Path(given.folder).expanduser()] if given.folder else []
+        images += [places.typed_path(given.folder)] if given.folder else []
         images += [uploads.write(folder, *stored) for stored in given.stored_images().items()]
         only_ids = next(iter(uploads.saved(folder, given.only_ids)), None)
         return datasets.read(paths, replace(choices, images=images, only_ids=only_ids))
@@ -209,9 +209,9 @@ def _adjust(first: Exam, choices: Choices, key: str) -> Choices:
             if sheet.table.sheet in wanted or not sheet.table.sheet:
                 for column, role in sheet.roles.items():
                     columns.setdefault(column, (role, next(iter(sheet.table.values(column)), "")))
-        chosen, places = {}, st.columns(4)
+        chosen, slots = {}, st.columns(4)
         for index, (column, (role, example)) in enumerate(columns.items()):
-            with places[index % 4]:
+            with slots[index % 4]:
                 chosen[column] = st.selectbox(
                     text.plain(column),
                     list(_ROLES),
