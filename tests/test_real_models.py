@@ -1,6 +1,7 @@
 """Against a real Ollama server and real small models. They are weak: no accuracy is asserted."""
 
 import json
+import re
 
 import pytest
 
@@ -84,4 +85,5 @@ def test_a_vision_model_describes_the_image_and_then_answers(study, db, local_mo
     assert (caption["purpose"], answer["purpose"]) == ("caption", "answer")
     assert "<image>" in json.loads(caption["received"])["templated_prompt"]
     assert caption["input_tokens"] > 64  # those that the image alone takes
+    assert re.search("revision: [0-9a-f]{40}", study.table("runs")["versions"].item())
     assert caption["text"].strip() in json.loads(answer["sent"])["text"]

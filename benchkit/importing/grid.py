@@ -63,8 +63,8 @@ def to_table(
             )
         rows.append(row)
     used = {column for row in rows for column, cell in row.cells.items() if cell}
-    named = {column for column, name in zip(columns, header, strict=False) if name}
-    kept = [column for column in columns if column in used | named]
+    used |= {column for column, name in zip(columns, header, strict=False) if name}
+    kept = [column for column in columns if column in used]
     return Table(file, sheet, kept, rows, problems, has_header)
 
 

@@ -18,6 +18,7 @@ _PREFIX = re.compile(
 )
 _AND = re.compile(r"\s*[,;&+|\n]\s*(?:and\s+)?|\s+(?:and|y|und|et)\s+|\s+", re.IGNORECASE)
 _LABELLED = re.compile(r"\(?([A-Za-z]|\d\d?)\s*[-–.):]\s*(.+)|([A-Z]) \((.+)\)", re.DOTALL)
+_LONGEST_KEY = 2000  # anything longer can only be one option's text
 _NUMBERS = {"from 0", "from 1"}
 _WAYS = {
     "letter": "as a letter",
@@ -99,6 +100,10 @@ def _decide(
     keys = set(found.values())
     if not keys:
         fix = f"Enter one of the letters {letters}, or the option's exact text."
+        if gap := next(
+            (k for k in LETTERS if k < max(options.texts) and k not in options.texts), ""
+        ):
+            fix = f"Its option {gap} is missing: add it, or correct the key."
         return Unread(f"Its key {quoted(cell)} is none of its options.", fix)
     if habit.mixes_bases and found.keys() & _NUMBERS:
         return Unread("Some keys count the options from 0, and others from 1.", _SAY_HOW, True)
@@ -122,6 +127,8 @@ def _meanings(cell: Any, options: Options) -> dict[str, Key]:
         cell = literal(cell)
     listed = [as_text(item) for item in cell] if isinstance(cell, list) else []
     text = ", ".join(listed) or as_text(cell)
+    if len(text) > _LONGEST_KEY:
+        return {"text": key} if (key := _by_text(text, texts)) else {}
     bare = re.sub(r"^(\d+)[.,]0+$", r"\1", _PREFIX.sub("", text))
     tokens = [token.strip("()[].*'\"") for token in _AND.split(bare) if token]
     if not tokens:

@@ -42,7 +42,7 @@ class _Block:
     loose: list[str] = field(default_factory=list)  # options with no letter: True, or a bullet
 
     def add(self, text: str) -> None:
-        self.row.cells[self.section] = as_text(f"{self.row.cells.get(self.section, '')}\n{text}")
+        self.row.cells[self.section] = f"{self.row.cells.get(self.section, '')}\n{text}".strip()
 
 
 def read_text(file: str, text: str) -> Table:

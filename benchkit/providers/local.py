@@ -7,6 +7,7 @@ import os
 import threading
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from PIL import Image as Pillow
@@ -59,7 +60,7 @@ class Connection:
                 for name, value in network.generation_config.to_diff_dict().items()
                 if name in ("do_sample", "temperature", "top_k", "top_p", "repetition_penalty")
             ),
-            "revision": getattr(network.config, "_commit_hash", None) or "",
+            "revision": _revision(self.model),
         } | {name: str(value) for name, value in _image_options(self.loaded).items()}
 
     async def ask(self, request: Request) -> Reply:
@@ -190,6 +191,14 @@ def _from_pretrained(model: Model, needs_vision: bool, local_files_only: bool) -
     elif network.num_parameters() < 2e9:
         network.float()  # twice as quick on a CPU; a larger model would not fit in memory
     return _Loaded(network, processor, processor.tokenizer if sees else processor, sees)
+
+
+def _revision(model: Model) -> str:
+    """The hub's commit, after which its cache names the model's folder."""
+    from huggingface_hub import try_to_load_from_cache
+
+    found = None if Path(model.name).is_dir() else try_to_load_from_cache(model.name, "config.json")
+    return Path(found).parent.name if isinstance(found, str) else ""
 
 
 def _image_options(loaded: _Loaded) -> dict[str, Any]:

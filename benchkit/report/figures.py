@@ -28,7 +28,7 @@ def outcome_chart(accuracy: pd.DataFrame) -> alt.Chart:
             ),
             color=alt.Color("Outcome:N", title=None)
             .scale(domain=names, range=_COLOURS)
-            .legend(orient="bottom", columns=4),
+            .legend(orient="top"),
             order="place:Q",
             tooltip=[
                 alt.Tooltip("run:N", title="Run"),

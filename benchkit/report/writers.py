@@ -45,7 +45,11 @@ def to_xlsx(sheets: Mapping[str, pd.DataFrame], for_typing: bool = False) -> byt
     out = io.BytesIO()
     with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
         heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EAF1F4"})
-        share = book.add_format({"num_format": "0.0%"})
+        # Numbers stand under their headings, and clear of the text in the next column.
+        number = book.add_format({"align": "left"})
+        share = book.add_format({"align": "left", "num_format": "0.0%"})
+        p_value = book.add_format({"align": "left", "num_format": "[<0.0001]0.0E+00;0.0000"})
+        styles = dict.fromkeys(_SHARES, share) | {"p": p_value}
         text = book.add_format(
             {"num_format": "@", "text_wrap": True, "valign": "top"} if for_typing else {}
         )
@@ -65,7 +69,7 @@ def to_xlsx(sheets: Mapping[str, pd.DataFrame], for_typing: bool = False) -> byt
                     if isinstance(cell, str):
                         sheet.write_string(y, x, _fitted(cell), text)
                     elif cell is not None:
-                        sheet.write(y, x, cell, share if column in _SHARES else None)
+                        sheet.write(y, x, cell, styles.get(column, number))
     return out.getvalue()
 
 

@@ -28,7 +28,8 @@ def show(problems: Sequence[Problem], key: str) -> tuple[bool, bool]:
             if len(rows) > 40:
                 st.dataframe(frame, hide_index=True)
             else:  # which wraps its lines
-                st.table(frame.map(text.plain), border="horizontal", hide_index=True)
+                with st.container(height=260 if len(rows) > 4 else "content", border=False):
+                    st.table(frame.map(text.plain), border="horizontal", hide_index=True)
     label = f"Leave out the {counted(len(bad_rows), 'row')} that cannot be read"
     skip = bool(bad_rows) and not errors and st.checkbox(label, key=f"skip {key} {len(bad_rows)}")
     return not errors and (skip or not bad_rows), skip
