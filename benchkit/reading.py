@@ -133,20 +133,20 @@ def _from_fields(fields: dict[str, Any], options: Mapping[str, str]) -> Reading:
 def _whole_reply(plain: str, texts: Mapping[str, str]) -> tuple[str, ...]:
     """A reply that is only letters, only an option's text, or only an option's number."""
     bare = plain.rstrip(".!").strip()
-    by_text: set[tuple[str, ...]] = {
+    meanings: set[tuple[str, ...]] = {
         (letter,) for letter, text in texts.items() if text == bare.casefold()
     }
     tokens = [t.strip("()[].").upper() for t in re.split(r" ?[,;&] ?(?:and )?| and ", bare[:200])]
     if all(token in texts for token in tokens):
-        by_text.add(tuple(sorted(set(tokens))))
+        meanings.add(tuple(sorted(set(tokens))))
     # Among options that are themselves numbers, "3" may be a value that is not on the list.
     if bare.isdecimal() and len(bare) < 3 and 0 < int(bare) <= 26:
         letter = LETTERS[int(bare) - 1]
         if letter in texts and not any(
             re.search(rf"\b{bare}\b|^[\d.,]+$", t) for t in texts.values()
         ):
-            by_text.add((letter,))
-    return by_text.pop() if len(by_text) == 1 else ()
+            meanings.add((letter,))
+    return meanings.pop() if len(meanings) == 1 else ()
 
 
 def _claims(plain: str, texts: Mapping[str, str]) -> list[tuple[tuple[str, ...], int, int]]:

@@ -118,11 +118,12 @@ def test_what_stands_between_questions_goes_to_the_next(typed):
     [
         (f"{ONE}Answer: B\n{TWO}", "line 5: It has no key"),
         (f"{ONE}Answer: B. Lung", "none of its options"),
+        (f"{TWO}Answer: C. difficile colitis", "none of its options"),
         (f"{ONE}Answer: A\nAnswers\n1. B", "as “A” and as “B”"),
         (f"{ONE}Answers\n1. B\n3. A", "question 3"),
         (f"{ONE}\n{ONE}Answers\n1. B", "2 questions have that number"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_doubtful_key_is_refused(typed, text, said):
     assert said in stopping(read(typed(text)))

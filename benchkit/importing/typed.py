@@ -104,11 +104,8 @@ def _blocks(table: Table, lines: list[Line]) -> list[_Block]:
             topic = text[named.end() :]
             continue
         if block and named:
-            block.section, block.inner, text = (
-                named.lastgroup or "",
-                0,
-                text[named.end() :].strip("*_ "),
-            )
+            block.section, block.inner = named.lastgroup or "", 0
+            text = text[named.end() :].strip("*_ ")
             if block.section == "key" and "key" in block.row.cells:
                 block.row.faults.append(("It has two answers.", "Keep one; number each question."))
         elif block and in_question and not block.letters and _is_loose_option(block, text):
@@ -217,10 +214,8 @@ def _rows(table: Table, blocks: list[_Block]) -> list[Row]:
         if _is_question(block):
             _finish(block)
             if int(row.cells.get("id", -1)) in numbers:
-                row.cells["context"], row.pictures = (
-                    case.cells["question"],
-                    case.pictures + row.pictures,
-                )
+                row.cells["context"] = case.cells["question"]
+                row.pictures[:0] = case.pictures
             rows.append(row)
         elif shared := _CASE.match(text):
             case, numbers = row, range(int(shared[1]), int(shared[2]) + 1)

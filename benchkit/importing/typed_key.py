@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from benchkit.importing.table import Line, Problem, Row, quoted
+from benchkit.types import SPECIES
 
 _HEADING = re.compile(
     r"\W*(?:(?:correct )?answers(?: (?:and|&|with) \w+)?|(?:answers? ?)?keys?|answer sheet"
@@ -61,7 +62,7 @@ def split_off_reason(row: Row) -> None:
     if not match:
         return
     said, question = match[2].strip("(). ").casefold(), row.cells.get("question", "").casefold()
-    is_doubt = re.match(r"(?:or|and|also)\b|[a-z]\W*$|[a-z][.)] ", said)
+    is_doubt = re.match(rf"{SPECIES}|(?:or|and|also)\b|[a-z]\W*$|[a-z][.)] ", said)
     if said not in question and not is_doubt:
         row.cells["key"] = match[1]
         row.cells["explanation"] = f"{match[2]}\n{row.cells.get('explanation', '')}".strip()

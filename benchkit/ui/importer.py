@@ -165,7 +165,7 @@ def _sources(turn: int) -> tuple[_Given, Choices]:
 
 
 def _read(given: _Given, choices: Choices) -> Exam:
-    """Kept for the session, since the page is drawn anew on every click."""
+    """Kept between clicks, since the page is drawn anew on each."""
     cache: dict[tuple[str, str], Exam] = st.session_state.setdefault("readings", {})
     key = (given.mark, repr(choices))
     cache[key] = cache.pop(key) if key in cache else _read_files(given, choices)
