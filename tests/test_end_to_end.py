@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 
 import openpyxl
 from playwright.sync_api import expect
@@ -10,7 +11,7 @@ from benchkit import review
 from benchkit.store import open_database
 from tests import browser
 from tests.browser import choose, download, fill, go, press, see, settle, upload, visit
-from tests.helpers import SHARED, cli, cli_json, command, need
+from tests.helpers import SHARED, cli, cli_json, command, need, wait_for
 
 
 def test_a_study_from_import_to_export(path, tmp_path, ollama):
@@ -50,7 +51,9 @@ def test_a_study_from_import_to_export(path, tmp_path, ollama):
         while waiting := review.waiting(db):
             question = review.card(db, waiting[0]).question
             see(page, question.stem[:40])
-            press(page, f"{question.key[0]} {'ABCDE'.index(question.key[0]) + 1}")
+            settle(page)
+            press(page, re.compile(rf"^{question.key[0]}\b"))
+            wait_for(lambda labelled=waiting[0]: labelled not in review.waiting(db))
         see(page, "Nothing is waiting")
 
         go(page, "Statistics")

@@ -9,7 +9,7 @@ import re
 import streamlit as st
 
 # No more than is needed, since a screen reader reads a label's backslashes aloud.
-_MARKUP = re.compile(r"[\\`*_\[\]<>$~#|&]|:(?=[^\W\d]|[+-])|^[-+=]", re.MULTILINE)
+_MARKUP = re.compile(r"[\\`*_\[\]<>$~#|&]|:(?=[^\W\d]|[+/-])|(?<=www)\.|^[-+=]", re.MULTILINE)
 
 
 def plain(text: object) -> str:
