@@ -117,8 +117,9 @@ def without_own_labels(options: Options) -> Options | None:
 
 
 def _from_objects(items: list[dict[str, Any]]) -> Options:
+    fields = [{names.plain(as_text(k)): as_text(v) for k, v in item.items()} for item in items]
+
     def pick(*wanted: str) -> list[str]:
-        fields = [{names.plain(as_text(k)): as_text(v) for k, v in item.items()} for item in items]
         return [next((f[name] for name in wanted if name in f), "") for f in fields]
 
     given = pick("label", "letter", "key", "id")
@@ -132,8 +133,8 @@ def with_marks(texts: list[str], given: list[str] | None, marks: list[str]) -> O
         raise Unclear(f"An option is marked {quoted(strange[0])}, which is neither 1 nor 0.")
     options = from_list(texts, given)
     right = [
-        text if mark.casefold() in TRUE_WORDS else ""
+        "right" if text and mark.casefold() in TRUE_WORDS else ""
         for text, mark in zip(texts, marks, strict=True)
     ]
-    options.marked = tuple(from_list(["right" if text else "" for text in right], given).texts)
+    options.marked = tuple(from_list(right, given).texts)
     return options

@@ -12,7 +12,7 @@ def regroup(table: Table, roles: Roles, keys_are_numbers: bool) -> list[Row]:
     """A row for each question, with its options as a list. Other tables come back as they are."""
     if not having(roles, "options"):
         return table.rows
-    (column,) = having(roles, "options")[:1]
+    column = having(roles, "options")[0]
     cells = table.values(column)
     if not all(isinstance(cell, str) and "\n" not in cell for cell in cells[:50]):
         return table.rows

@@ -61,7 +61,7 @@ def _join_key_sheet(sheets: list[Sheet]) -> None:
     if len(asking) != 1 or len(telling) != 1:
         return
     exam, key = asking[0], telling[0]
-    (column,) = columns.having(key.roles, "key")[:1]
+    column = columns.having(key.roles, "key")[0]
     (number,) = (c for c in key.roles if c != column)
     keys: dict[str, set[str]] = {}
     for row in key.table.rows:

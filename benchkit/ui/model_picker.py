@@ -83,8 +83,17 @@ def key_field(provider: str, url: str, place: str = "") -> str:
         type="password",
         autocomplete="off",
         placeholder="A stored key was found" if found else "It is never saved in the study",
-        key=f"key {place} {url}",
+        key=_field_name(url, place),
     )
+
+
+def typed_key(url: str) -> str:
+    """What the form's own key field holds for this server."""
+    return str(st.session_state.get(_field_name(url), ""))
+
+
+def _field_name(url: str, place: str = "") -> str:
+    return f"key {place} {url}"
 
 
 def _models(key: str, offered: list[str], placeholder: str, preset: bool = False) -> list[str]:

@@ -50,7 +50,7 @@ def _row(db: Database, state: runner.Progress) -> None:
         else:
             if state.problem:
                 text.error(state.problem)
-            key = st.session_state.get(f"key  {run.model.base_url}", "")  # as typed in the form
+            key = model_picker.typed_key(run.model.base_url)
             if providers.environment(run.model) != "laptop" or "API key" in state.problem:
                 key = model_picker.key_field(run.model.provider, run.model.base_url, run.id) or key
             if run.model.provider == "local" and not local_setup.installed():
