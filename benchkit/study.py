@@ -14,7 +14,7 @@ from benchkit.analysis.results import View
 from benchkit.core.errors import BenchkitError
 from benchkit.core.settings import SETTINGS, Condition
 from benchkit.core.text import sentences
-from benchkit.datasets import exam_import, imported_runs, people_import, reply_import
+from benchkit.datasets import exam_import, imported_runs, own_variants, people_import, reply_import
 from benchkit.importing.exams import keys
 from benchkit.importing.table import Marking, Problem
 from benchkit.manuscript import export
@@ -154,11 +154,13 @@ class Study:
         prompts: Sequence[str] = (),
         conditions: Sequence[Condition] = (),
         temperatures: Sequence[float] = (),
+        variants: Sequence[str] = (),
         **settings: Any,
     ) -> list[str]:
         """Every combination, with the other keywords of `run`. Returns the runs' names."""
         axes = _listed(models), _listed(prompts), _listed(conditions), temperatures
-        return self._run(runner.grid(self._spec(dataset=dataset, model="", **settings), *axes))
+        spec = self._spec(dataset=dataset, model="", **settings)
+        return self._run(runner.grid(spec, *axes, _listed(variants)))
 
     def _spec(
         self, where: Sequence[str] = (), keep_last_page: bool = False, **fields: Any
@@ -180,6 +182,30 @@ class Study:
     def save_prompt(self, name: str, text: str) -> None:
         """An instruction of your own, for `prompt=name`. Past runs keep their wording."""
         own_prompts.save(self._db, name, text)
+
+    def save_variant(
+        self,
+        dataset: str,
+        name: str,
+        *,
+        words: str | Path | None = None,
+        sentence: str | None = None,
+        version: str | Path | None = None,
+        columns: Mapping[str, str] | None = None,
+        by_order: bool = False,
+    ) -> str:
+        """A variant of your own, for `variant=name`. Returns what it does, in words."""
+        source = own_variants.Source(
+            Path(words) if words else None,
+            sentence,
+            Path(version) if version else None,
+            exam_import.ImportOptions(columns=columns or {}),
+            by_order,
+        )
+        variant, notes = own_variants.read(self._db, dataset, name, source)
+        summary = own_variants.save(self._db, dataset, variant)
+        _warn(notes)
+        return summary
 
     def table(
         self, name: str, *, runs: Sequence[str] = (), where: Sequence[str] = (), **choices: Any

@@ -1,5 +1,5 @@
 from benchkit.ui import frame
-from benchkit.ui.run import caption_list, prompt_library, run_form, run_list
+from benchkit.ui.run import caption_list, prompt_library, run_form, run_list, variant_library
 
 db = frame.page("Run")
 with frame.refusals():
@@ -10,6 +10,7 @@ frame.tabs(
     {
         "Ask models": run_form.show,
         "Prompts": prompt_library.show,
+        "Variants": variant_library.show,
         "Image descriptions": caption_list.show,
     },
 )

@@ -13,8 +13,9 @@ from functools import partial
 from pathlib import Path
 
 from benchkit import Study, runner
-from benchkit.datasets import exam_import, mending, renaming
-from benchkit.review import queues, reviewers, unusable
+from benchkit.core.settings import Settings
+from benchkit.datasets import exam_import, mending, pasted_replies, renaming
+from benchkit.review import queues, reviewers, unusable, variant_checks
 from benchkit.review.sitting import roster
 from benchkit.store import (
     analysis_plans,
@@ -137,6 +138,17 @@ def shape_the_manuscript(db):
     model_facts.enter(db, "earning", {"access": "through its web chat", "dates": "in May 2025"})
 
 
+def vary_the_questions(study, db, folder):
+    study.import_questions(write_csv(folder / "h.csv", [HEADER, *exam_rows(2)]), name="varied")
+    rows = [[id, f"Frage {id}?", "Ja", "Nein", "Nie", "Oft", "D"] for id in ("q1", "q2")]
+    study.save_variant("varied", "German", version=write_csv(folder / "i.csv", [HEADER, *rows]))
+    for name in ("", "German", "none-of-the-others"):
+        run = pasted_replies.begin(db, "varied", "Chat", Settings("", "", variant=name), "web", {})
+        for question in pasted_replies.as_asked(db, run, {"q1": 1, "q2": 1}).values():
+            pasted_replies.paste(db, run, question, "D" if name == "German" else "Colonoscopy")
+    variant_checks.decide(db, "varied", "none-of-the-others", ["q2"], False, "Reviewer A")
+
+
 def leave_a_batch(study, db, folder):
     """Its address is fixed, and the scripted server is reached as the proxy."""
     study.import_questions(write_csv(folder / "d.csv", [HEADER, *exam_rows(2)]), name="batched")
@@ -161,6 +173,7 @@ def main():
             mend_a_file(open_database(path), Path(name))
             sit_the_exam(study, open_database(path), Path(name))
             shape_the_manuscript(open_database(path))
+            vary_the_questions(study, open_database(path), Path(name))
             requests = leave_a_batch(study, open_database(path), Path(name))
             outcomes = study.table("responses")[FIELDS].to_dict("records")
         packed = gzip.compress(path.read_bytes(), mtime=0)

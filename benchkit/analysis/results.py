@@ -39,6 +39,7 @@ _CAVEATS = {
         "Responses that rest on an earlier release's verdict on an image description, which "
         "today's rules do not confirm and no person has ruled on"
     ),
+    "void": "Responses left out, since their changed question was found unfair or had another key",
     "fewer_repeats": "Questions not asked equally often, each of which weighs the same",
 }
 _MOST_NAMED = 3  # runs in one caveat
@@ -55,11 +56,13 @@ class View:
     original_key: bool = False  # as before any correction or exclusion
     with_tuning: bool = False  # with the questions on which settings were chosen
     adjust: tuple[str, ...] = ()  # the tags of the adjusted analysis; none is the plan's
+    variant_runs: tuple[str, ...] = ()  # reported apart from `runs`; none is all that go with those
 
     @property
     def is_as_planned(self) -> bool:
         """Whether it has the questions, key and test of the primary comparisons."""
-        return View(self.runs, baseline=self.baseline, adjust=self.adjust) == self
+        own = View(self.runs, baseline=self.baseline, adjust=self.adjust)
+        return replace(own, variant_runs=self.variant_runs) == self
 
     @property
     def as_published(self) -> bool:
@@ -85,6 +88,7 @@ class Results:
     tuning_note: str  # the one of those that is about a settings search, if any
     is_whole: bool  # so that the examinees' mean on the whole exam applies
     not_asked: Mapping[str, int]  # by imported run, the questions that its files lack
+    void: pd.DataFrame  # the replies to changed questions that are left out, with the cause
 
     @property
     def names(self) -> list[str]:
@@ -113,7 +117,11 @@ class Results:
         """All the runs, on the whole exam."""
         every = self.with_every_run if self.view.is_as_planned else None
         named = {side.name for each in self.plan.planned for side in (each.a, each.b) if side.run}
-        return every if every and named <= set(every.names) else load(self.db, self.dataset)
+        if every and named <= set(every.names):
+            return every
+        stored = chosen_runs(self.db, ())
+        names = tuple(run.name for run in stored if not run.variant or run.name in named)
+        return load(self.db, self.dataset, View(names if len(names) < len(stored) else ()))
 
     @cached_property
     def credited(self) -> list[str]:
@@ -291,6 +299,7 @@ class Results:
             fewer_repeats=((asked > 0) & (asked < asked.max())).sum(),
             missing=tallies["missing"].sum(),
             not_asked=pd.Series(self.not_asked, dtype=int),
+            void=self.void["run"][self.void["question"].isin(self.questions.index)].value_counts(),
         )
         undecided = tallies["pending"] + tallies["missing"]
         return (
@@ -400,6 +409,9 @@ def load(
         checked = scoring.checked_replies(db, chosen, view.original_key)
         scores = scoring.with_scores(outcomes.scores(db, chosen, view.original_key), checked)
         missing = missing[missing["run"].isin([run.name for run in chosen])]
+        void = _void_changes(db, chosen, view)
+        if len(void):
+            scores = scores[~_keys(scores).isin(_keys(void))]
         questions = questions[~questions["is_removed"] | questions.index.isin(scores["question"])]
         left_out, tuning_note = [], ""
         if ruled_out is None:
@@ -429,7 +441,8 @@ def load(
     questions = questions.drop(excluded, errors="ignore")
     askable = questions.index[~questions["is_removed"]].difference(tuning if tuning_note else [])
     not_asked = _not_asked(chosen, scores, askable)
-    was_asked = questions.index.isin({*scores["question"].unique(), *missing["question"].unique()})
+    asked = {id for frame in (scores, missing, void) for id in frame["question"].unique()}
+    was_asked = questions.index.isin(asked)
     if view.runs and not was_asked.all():
         left_out.append(
             f"Left out: {counted(int((~was_asked).sum()), 'question')} that none of these models "
@@ -441,8 +454,18 @@ def load(
     is_whole = not view.where and bool(was_asked.all() or not view.runs)
     parts = scores, missing, questions, checked
     return Results(
-        db, dataset, view, chosen, *parts, tuple(left_out), tuning_note, is_whole, not_asked
+        db, dataset, view, chosen, *parts, tuple(left_out), tuning_note, is_whole, not_asked, void
     )
+
+
+def _void_changes(db: Database, chosen: Sequence[Run], view: View) -> pd.DataFrame:
+    if not (varied := [run for run in chosen if run.variant]) or view.original_key:
+        return pd.DataFrame(columns=["run", "question", "repeat", "cause"])
+    return outcomes.void_changes(db, varied)
+
+
+def _keys(replies: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(replies[["run", "question", "repeat"]])
 
 
 def _not_asked(chosen: list[Run], scores: pd.DataFrame, askable: pd.Index) -> dict[str, int]:
@@ -466,9 +489,19 @@ def chosen_runs(db: Database, names: Sequence[str]) -> list[Run]:
 
 
 def main_runs(db: Database) -> list[Run]:
-    """All runs but the many arms of a settings search, which have tables of their own."""
+    """All runs but the variants and the arms of a settings search, which have their own tables."""
     arms = set().union(*(settings_search(db, each.name).run_ids for each in exams.datasets(db)))
-    return [run for run in chosen_runs(db, ()) if run.id not in arms]
+    return [run for run in chosen_runs(db, ()) if run.id not in arms and not run.variant]
+
+
+def with_variants_apart(db: Database, view: View) -> View:
+    """A model on changed questions is no further model, unless the exam has no other in view."""
+    chosen = chosen_runs(db, view.runs)
+    plain = {run.dataset for run in chosen if not run.variant}
+    if not (apart := [run.name for run in chosen if run.variant and run.dataset in plain]):
+        return view
+    names = tuple(run.name for run in chosen if run.name not in apart)
+    return replace(view, runs=names, variant_runs=tuple(apart))
 
 
 def settings_search(db: Database, dataset: str) -> SettingsSearch:

@@ -25,6 +25,7 @@ from benchkit.analysis.parts import (
     readers,
     stability,
     subgroups,
+    variant_pairs,
     years,
 )
 from benchkit.analysis.parts.humans import examinees, groups
@@ -32,7 +33,7 @@ from benchkit.analysis.plan import primary
 from benchkit.analysis.results import Results, View
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Run
-from benchkit.store import Database, runs, usage
+from benchkit.store import Database, outcomes, runs, usage
 from benchkit.store.exam import corrections, exams
 from benchkit.store.review import labels
 from benchkit.tasks import scoring
@@ -44,6 +45,9 @@ def _responses(db: Database, chosen: list[Run]) -> pd.DataFrame:
         dataset: corrections.excluded(db, dataset) for dataset in {r.dataset for r in chosen}
     }
     keys = {(run.name, id) for run in chosen for id in excluded[run.dataset]}
+    if varied := [run for run in chosen if run.variant]:
+        void = outcomes.void_changes(db, varied)
+        keys |= set(zip(void["run"], void["question"], strict=True))
     return frame.assign(
         excluded=pd.MultiIndex.from_frame(frame[["run", "question"]]).isin(keys) if keys else False
     )
@@ -83,6 +87,7 @@ OF_RESULTS: dict[str, Callable[[Results], pd.DataFrame]] = {
     "exam": exam.numbers,
     "subgroups": subgroups.numbers,
     "conditions": conditions.numbers,
+    "variants": variant_pairs.numbers,
     "contrasts": models.contrasts,
     "costs": models.costs,
     "years": years.numbers,
@@ -109,6 +114,10 @@ OF_RESULTS: dict[str, Callable[[Results], pd.DataFrame]] = {
 }
 
 
+# The others set runs against each other or against people, and have variants only if named.
+_WITH_VARIANTS = ("accuracy", "variants", "costs", "readers", "flow", "flags", "letters")
+
+
 def table(db: Database, name: str, view: View) -> pd.DataFrame:
     """A table of the view's runs, or of all, dataset by dataset, with display ids."""
     if name in OF_RUNS:
@@ -124,7 +133,8 @@ def table(db: Database, name: str, view: View) -> pd.DataFrame:
     if view.baseline:
         view = replace(view, runs=view.runs and (*view.runs, view.baseline))
         results.chosen_runs(db, [view.baseline])
-    loaded = results.load_each(db, view)
+    is_apart = name not in _WITH_VARIANTS and not view.runs
+    loaded = results.load_each(db, results.with_variants_apart(db, view) if is_apart else view)
     if name in ("exam", "corrections", "people", "people-answers", "groups") and not view.runs:
         loaded = [results.load(db, dataset.name, view) for dataset in exams.datasets(db)]
     adjusted.require_tags(loaded, view)
@@ -178,4 +188,4 @@ def questions(db: Database, dataset: str, with_removed: bool = False) -> pd.Data
         }
         for q in exams.questions(db, dataset) + removed
     )
-    return frame.drop(columns=["display_id", "image_sources", "from_details"])
+    return frame.drop(columns=["display_id", "image_sources", "from_details", "change"])

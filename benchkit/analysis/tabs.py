@@ -18,6 +18,8 @@ from benchkit.analysis.parts import (
     points,
     readers,
     subgroups,
+    variant_pairs,
+    variants,
     years,
 )
 from benchkit.analysis.parts.humans import examinees, groups
@@ -38,6 +40,7 @@ _PARTS: dict[Analysis, Part] = {
         + interactions.exhibits_of(results)
     ),
     Analysis.IMAGES: conditions.exhibits_of,
+    Analysis.VARIANTS: variants.exhibits_of,
     Analysis.MODELS: lambda results: models.exhibits_of(results) + years.exhibits_of(results),
     Analysis.CONSISTENCY: consistency.exhibits_of,
     Analysis.OPTIONS: answers.exhibits_of,
@@ -55,6 +58,7 @@ def of(results: Results) -> dict[Analysis, Part]:
         analysis: _PARTS[analysis]
         for analysis in results.kind.analyses
         if analysis != Analysis.PEOPLE or has_people
+        if analysis != Analysis.VARIANTS or variant_pairs.of(results)
     }
 
 

@@ -23,6 +23,7 @@ from benchkit.cli import (
     rubrics,
     run,
     safekeeping,
+    variants,
 )
 from benchkit.core.errors import BenchkitError
 from benchkit.core.version import __version__
@@ -41,6 +42,7 @@ cli.command("import", cls=imports.WithSeveralDetails)(imports.import_exam)
 cli.command("questions")(results.questions)
 cli.command("template")(imports.template)
 cli.command("run")(run.run)
+cli.command("variants")(variants.variants)
 cli.command("batches")(batches.batches)
 cli.command("document")(documents.document)
 cli.command("prompts")(choices.prompts)

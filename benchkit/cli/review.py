@@ -1,6 +1,7 @@
 """benchkit read, review, packet and import-labels."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -202,8 +203,11 @@ def packet(
         ),
     ] = "",
     task: Annotated[
-        Literal["waiting", "disagreements", "audit", "rating", "sit"],
-        typer.Option(help="Which replies to review; or sit, for people to sit the exam."),
+        Literal["waiting", "disagreements", "audit", "rating", "sit", "variants"],
+        typer.Option(
+            help="Which replies to review; or sit, for people to sit the exam; or variants, to "
+            "check changed questions."
+        ),
     ] = "waiting",
     runs: Runs = None,
     rubric: Annotated[list[str] | None, option("NAME", "Also rate by this. Repeatable.")] = None,
@@ -213,7 +217,8 @@ def packet(
     in_parts: Annotated[
         bool, typer.Option("--in-parts", help="Write several files, each small enough for mail.")
     ] = False,
-    dataset: Annotated[str, option("NAME", "To sit: the exam, if the study has several.")] = "",
+    dataset: Annotated[str, option("NAME", "The exam, if the study has several.")] = "",
+    variant: Annotated[str, option("NAME", "The variant whose questions are checked.")] = "",
     group: Annotated[str, option("NAME", "To sit: such as residents. Else people type it.")] = "",
     where: Annotated[
         list[str] | None, option("TAG=VALUE", "To sit: only these questions. Repeatable.")
@@ -231,8 +236,11 @@ def packet(
     from benchkit.datasets import sitting_questions
     from benchkit.review import packet, queues
     from benchkit.review.sitting import packet as sitting_packet
+    from benchkit.tasks import variants
 
     db, run_names = study(context), named_runs(context, runs)
+    if (task == "variants") != bool(variant):
+        raise BenchkitError("Give --task variants together with --variant NAME.")
     if task == "sit":
         refuse_flags("--task sit", runs=run_names, rubric=rubric)
         dataset = dataset or sitting_questions.only_dataset(db)
@@ -243,7 +251,7 @@ def packet(
     else:
         refuse_flags(
             "a review, but only with --task sit",
-            dataset=dataset,
+            dataset=not variant and dataset,
             group=group,
             where=where,
             sample=sample,
@@ -251,8 +259,14 @@ def packet(
             confidence=confidence,
         )
         queue = queues.Queue(task, reviewer.strip(), run_names, rubrics=tuple(rubric or ()))
+        if variant:
+            refuse_flags("--task variants", runs=run_names, rubric=rubric)
+            dataset = dataset or sitting_questions.only_dataset(db)
+            queue = replace(
+                queue, dataset=dataset, variant=variants.exact_name(db, dataset, variant)
+            )
         pages = packet.make(db, queue, limit, in_parts)
-        if queues.scope(db, queue).shows_key:
+        if variant or queues.scope(db, queue).shows_key:
             tell(sentences("This packet holds the key.", queues.held_back(db, queue)))
     print(*writers.write_files(out.parent, packet.file_names(out.name, pages)), sep="\n")
     if warning := packet.size_warning(max(map(len, pages))):

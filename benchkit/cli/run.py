@@ -44,14 +44,15 @@ def run(
 ) -> None:
     """Run models on a dataset. The same command again resumes.
 
-    Give --model, --prompt, --condition or --temperature several times to run every combination.
+    Give --model, --prompt, --condition, --temperature or --variant several times to run every
+    combination.
     """
     from benchkit import runner
     from benchkit.fhir import validators
     from benchkit.tasks import documents, kinds
 
     db = study(context)
-    axes = [settings.pop(axis) or () for axis in ("prompt", "condition", "temperature")]
+    axes = [settings.pop(axis) or () for axis in ("prompt", "condition", "temperature", "variant")]
     given = {name: value for name, value in settings.items() if value is not None}
     given["price"] = setting_flags.parse_price(settings["price"])
     given["documents"] = documents.from_files(

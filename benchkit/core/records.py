@@ -85,6 +85,18 @@ class ImageSource(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Change:
+    """What a variant did to a question, besides its new wording."""
+
+    variant: str = ""
+    id: str = ""  # a hash of both wordings, to which replies and checks belong
+    removed: str = ""  # the text of the right option, where that was taken out
+    suggested: str = ""  # the letter of a wrong option that the stem now suggests
+    has_own_key: bool = False  # which then scores it, in place of the exam's
+    for_key: tuple[str, ...] = ()  # where it holds only while the exam has this full key
+
+
+@dataclass(frozen=True)
 class Question:
     id: str  # permanent once it is saved: replies and all else belong to it
     stem: str
@@ -106,6 +118,11 @@ class Question:
     image_sources: tuple[ImageSource, ...] = field(default=(), compare=False)
     # The fields that a details file gave, which outlast an import without that file.
     from_details: tuple[str, ...] = field(default=(), compare=False)
+    change: Change | None = None  # where it is a variant of the exam's question
+
+    @property
+    def change_id(self) -> str:
+        return self.change.id if self.change else ""
 
     @property
     def full_key(self) -> tuple[str, ...]:
@@ -124,6 +141,30 @@ class Question:
         """A hash of what an examinee sees. Study files hold it, so the recipe must not change."""
         seen = [self.stem, self.context, sorted(self.options.items()), self.images]
         return hashlib.sha256(json.dumps(seen).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class OwnVariant:
+    """A variant that the user has made for one dataset. Study files hold these names."""
+
+    name: str
+    kind: Literal["words", "sentence", "version"]
+    words: tuple[tuple[str, str], ...] = ()  # each word, and what takes its place
+    sentence: str = ""
+    version: Mapping[str, "OtherWording"] = field(default_factory=dict)  # by permanent id
+    file: str = ""
+
+
+class OtherWording(NamedTuple):
+    """One question of the user's version, and the exam's as it was when the two were matched."""
+
+    stem: str
+    context: str
+    options: Mapping[str, str]
+    key: Sequence[str]  # a full key
+    hint: str
+    exam_wording: str
+    exam_key: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -207,6 +248,10 @@ class Run:
         if self.settings is None:
             return "imported"
         return "called" if self.model.provider else "pasted"
+
+    @property
+    def variant(self) -> str:
+        return self.settings.variant if self.settings else ""
 
 
 class ToolCall(NamedTuple):
@@ -317,6 +362,7 @@ class Response:
     calls: tuple[str, ...] = ()
     flag: Flag = ""
     revision: int = 1
+    change_id: str = ""  # where the model was asked a variant of the question
     id: str = field(default_factory=new_id)
     created_at: datetime = field(default_factory=now)
 

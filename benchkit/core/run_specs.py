@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Model
-from benchkit.core.settings import SETTINGS, Condition, RunSpec
+from benchkit.core.settings import PLAIN, SETTINGS, Condition, RunSpec, Settings
 
 T = TypeVar("T")
 
@@ -21,28 +21,40 @@ def grid(
     prompts: Sequence[str] = (),
     conditions: Sequence[Condition] = (),
     temperatures: Sequence[float] = (),
+    variants: Sequence[str] = (),
 ) -> list[RunSpec]:
     """Every combination; an empty list stands for the spec's own. A model's runs come together."""
     models, asked = _distinct(models, spec.model), _distinct(prompts, spec.prompt)
     conditions = _distinct(conditions, spec.condition)
     tried = _distinct(temperatures, spec.temperature)
+    changed = _distinct(variants, spec.variant)
     named_as = titles(models)
     if spec.price and len(models) > 1:
         raise BenchkitError(
             "A price is that of one model. Start that model alone with it; it is remembered."
         )
     specs = []
-    for model, prompt, condition, temperature in product(models, asked, conditions, tried):
+    for model, prompt, condition, temperature, variant in product(
+        models, asked, conditions, tried, changed
+    ):
         label = [str(prompt)] if len(asked) > 1 else []
         label += [f"T={temperature:g}"] if len(tried) > 1 else []
         named = [named_as[model]] if len(models) > 1 else []
         named += [condition, *label] if len(conditions) > 1 else label
-        cell = replace(
-            spec, model=model, prompt=prompt, condition=condition, temperature=temperature
-        )
+        named += [variant] if len(changed) > 1 and variant not in ("", PLAIN) else []
+        cell = replace(spec, model=model, prompt=prompt, condition=condition)
+        cell = replace(cell, temperature=temperature, variant=variant)
         name = spec.name and ", ".join([spec.name, *named])
         specs.append(replace(cell, name=name, label=", ".join(label)))
     return specs
+
+
+def like(spec: RunSpec, settings: Settings) -> RunSpec:
+    """The spec with a stored run's settings, so that it comes to the same."""
+    own = {name: value for name, value in vars(settings).items() if hasattr(spec, name)}
+    if settings.plus_input:
+        own["max_tokens"] = f"input+{settings.max_tokens}"
+    return replace(spec, **own, preset="")
 
 
 def titles(models: Sequence[str]) -> dict[str, str]:

@@ -19,6 +19,8 @@ Api = Literal[OpenAiApi, "anthropic", "ollama", "local"]
 Slot = tuple[str, int]  # a question's id, and the repeat
 
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
+# Names that --variant takes, though a run stores no variant for them.
+PLAIN, SHUFFLED = "plain", "shuffled"
 _COUNT, _SEED = (1, 1_000_000), (0, 2**31 - 1)
 _MODELS_OWN = "The model's own"
 
@@ -203,6 +205,27 @@ class Prompting:
             reported_as="options shuffled, seed {}",
         ),
     ] = None
+    variant: Annotated[
+        str,
+        Setting(
+            "Variants",
+            "Ask changed questions: none-of-the-others, options-only, typos, shuffled, one of "
+            "your own, or plain for no change. See: benchkit variants.",
+            "NAME",
+            several=True,
+            reported_as="variant {}",
+        ),
+    ] = ""
+    variant_seed: Annotated[
+        int,
+        Setting(
+            "Seed of the variants",
+            "Another seed makes other typing errors, suggestions and orders of the options.",
+            "N",
+            bounds=_SEED,
+            reported_as="variant seed {}",
+        ),
+    ] = 0
     batch: Annotated[
         int,
         Setting(

@@ -48,11 +48,13 @@ def order(question: Question, seed: int | None, repeat: int) -> tuple[str, ...]:
     letters = list(question.options)
     if seed is None:
         return tuple(letters)
-    fixed = _fixed_letters(question)
+    fixed = tied_letters(question)
+    # What stands in for a removed option moves as that one would have.
+    stand_in = question.change.for_key if question.change and question.change.removed else ()
     # "All of the above" must also keep the same options above it.
     segments: list[list[str]] = [[]]
     for letter, text in question.options.items():
-        if REFERS_TO_OTHERS.search(text):
+        if REFERS_TO_OTHERS.search(text) and letter not in stand_in:
             segments.append([])
         elif letter not in fixed:
             segments[-1].append(letter)
@@ -84,7 +86,7 @@ def to_shown(letters: Iterable[str], order: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted(k if k == EITHER else sorted(order)[order.index(k)] for k in letters))
 
 
-def _fixed_letters(question: Question) -> set[str]:
+def tied_letters(question: Question) -> set[str]:
     """Options that name others, those that they name, and those that the stem names."""
     letters = list(question.options)
     by_label = {str(number): letter for number, letter in enumerate(letters, start=1)}

@@ -4,15 +4,18 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from benchkit import runner
+from benchkit.core import shuffling
 from benchkit.core.errors import BenchkitError, Outdated
 from benchkit.core.records import Answer, Call, Model, Question, Reply, Response, Run
-from benchkit.core.settings import Settings
+from benchkit.core.settings import SHUFFLED, Settings
 from benchkit.importing.table import as_text, quoted
 from benchkit.providers import privacy
 from benchkit.runner.plans import selection
 from benchkit.store import Database, replies, runs
+from benchkit.store.exam import exams
 from benchkit.store.replies import Asked
-from benchkit.tasks import documents
+from benchkit.store.variants import changed_questions
+from benchkit.tasks import documents, variants
 from benchkit.tasks.choice import batches
 from benchkit.tasks.reader import ReplyReader
 
@@ -33,6 +36,9 @@ def begin(
         raise privacy.refusal("a web chat")
     questions = selection.chosen(db, runner.RunSpec(dataset, model, where=where))
     runner.check_questions(dataset, questions, settings.condition)
+    varied = variants.for_run(db, dataset, settings, questions)
+    varied.require_any(dataset)
+    questions = [question for question in questions if question.id not in varied.skipped]
     documents.check_joined(db, dataset, settings, [question.id for question in questions])
     with db.transaction():
         for other in runs.all_runs(db):
@@ -44,12 +50,37 @@ def begin(
                 raise BenchkitError(
                     f"“{other.name}” is under way with these settings. Choose it above."
                 )
-        name = runs.unused_name(db, f"{model} ({environment})")
+        variant = settings.variant or (SHUFFLED if settings.shuffle is not None else "")
+        name = runs.unused_name(db, ", ".join(filter(None, (f"{model} ({environment})", variant))))
         run = Run(name, dataset, Model("", model), settings, environment)
         runs.add(db, run)
         runs.plan(db, run, [(question.id, 1) for question in questions])
         runs.note_start(db, run, details)
     return run
+
+
+def questions_of(db: Database, run: Run) -> list[Question]:
+    """The exam's questions that the run's variant fits, or that have a reply; not yet changed."""
+    assert run.settings is not None
+    every = exams.questions(db, run.dataset)
+    skipped = variants.for_run(db, run.dataset, run.settings, every).skipped.keys()
+    if dropped := skipped & {id for id, _ in runs.missing(db, run)}:  # a correction or a check
+        runs.unplan(db, run, dropped)
+    unasked = skipped - {id for id, _ in runs.answered(db, run)}
+    return [question for question in every if question.id not in unasked]
+
+
+def as_asked(db: Database, run: Run, versions: Mapping[str, int]) -> dict[str, Question]:
+    """These versions as the run's prompts have them. A reply stays with the wording that it had."""
+    if not run.settings or not run.settings.variant:
+        return exams.in_versions(db, run.dataset, versions)
+    # Each version's own key, since a correction must not change a prompt that has been copied.
+    stored = exams.all_versions(db, run.dataset, list(versions))
+    wanted = [each for each in stored if each.version == versions[each.id]]
+    variant = variants.named(db, run.dataset, run.settings.variant)
+    asked = variants.apply(variant, run.dataset, wanted, run.settings.variant_seed).changed
+    answered = [r.id for r in replies.responses(db, run) if versions.get(r.question) == r.version]
+    return asked | {question.id: question for _, question in replies.by_id(db, answered).values()}
 
 
 def revision(db: Database, run: Run, ids: Collection[str]) -> int:
@@ -66,14 +97,15 @@ def paste(db: Database, run: Run, question: Question, text: str, seen: int = 0) 
         raise BenchkitError("The reply is empty. Paste it first.")
     with db.transaction():
         earlier = next((r for r in replies.responses(db, run) if r.question == question.id), None)
-        if earlier and (earlier.text, earlier.version) == (text, question.version):
+        pasted = text, question.version, question.change_id
+        if earlier and (earlier.text, earlier.version, earlier.change_id) == pasted:
             return
         if earlier and earlier.revision != seen:
             raise Outdated("The reply to this question", f"it is now {quoted(earlier.text)}")
-        order = tuple(question.options)
-        response = Response(
-            run.id, question.id, question.version, 1, text, order, revision=seen + 1
-        )
+        order = shuffling.order(question, run.settings.shuffle if run.settings else None, 1)
+        response = Response(run.id, question.id, question.version, 1, text, order)
+        response = replace(response, revision=seen + 1, change_id=question.change_id)
+        changed_questions.keep(db, run.dataset, [question])
         replies.save(db, [], [ReplyReader(db, run).read(response, question)])
 
 
@@ -111,6 +143,7 @@ def paste_table(
         if saved is not None and saved != text and current != seen:
             raise Outdated("The reply to this prompt", f"it is now {quoted(saved)}")
         if saved != text:
+            changed_questions.keep(db, run.dataset, questions)
             replies.save(db, calls, _changed(answers, replies.responses(db, run)))
     faults = {"no_row": "has no row", "two_rows": "has more than one row"}
     flagged = [

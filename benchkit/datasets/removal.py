@@ -16,6 +16,7 @@ from benchkit.store import (
     runs,
 )
 from benchkit.store.exam import documents, exams
+from benchkit.store.variants import checks
 
 _IRREVERSIBLE = "It cannot be undone."
 
@@ -47,6 +48,8 @@ def of_dataset(db: Database, name: str) -> Removal:
     if answered := participants.answered(db, name):
         answers = counted(sum(answered.values()), "answer")
         lines.append(f"It also deletes {answers} of {counted(len(answered), 'participant')}.")
+    if checked := checks.count(db, name):
+        lines.append(f"It also deletes {counted(checked, 'check')} of its variants.")
     deleted, kept = documents.fates(db, name)
     if deleted:
         lines.append(f"It also deletes {_describe_documents(db, deleted)}.")

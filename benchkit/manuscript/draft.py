@@ -20,7 +20,7 @@ from benchkit.manuscript.sources import SOURCES
 from benchkit.store import Database, manuscript_choices
 from benchkit.store.manuscript_choices import Place
 
-_KEEP_CAVEATS = ("table accuracy", "table primary")
+_KEEP_CAVEATS = ("table accuracy", "table primary", "table variants", "figure variants")
 
 
 class Blank(NamedTuple):
@@ -54,6 +54,12 @@ class Draft:
     blanks: list[Blank]
     obstacles: list[Obstacle]
 
+    @property
+    def run_names(self) -> tuple[str, ...]:
+        """Of all the runs that it reports, the variants too."""
+        varied = (row["run"] for report in self.reports for row in report.rows("variants"))
+        return self.view.runs and tuple(dict.fromkeys([*self.view.runs, *varied]))
+
 
 def reported_view(db: Database, view: View) -> View:
     """Unless runs are named, all but the arms of a search and those that the authors left out."""
@@ -62,7 +68,8 @@ def reported_view(db: Database, view: View) -> View:
     names = view.runs or tuple(run.name for run in usual if not chosen[run.name].is_left_out)
     if usual and not names:
         raise BenchkitError("Every run is left out. Take one in again on the Manuscript page.")
-    return replace(view, runs=(*names, view.baseline) if view.baseline else names)
+    view = replace(view, runs=(*names, view.baseline) if view.baseline else names)
+    return loading.with_variants_apart(db, view)
 
 
 def make(db: Database, view: View) -> Draft:

@@ -4,6 +4,7 @@ import contextlib
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -86,7 +87,9 @@ def _make(
         draft = drafting.make(db, view)
         progress.reach(task, progress.TABLES)
         small = _tables(draft) | numbers.files(draft)
-        small["design.toml"] = design_file.write(db, draft.view).encode()
+        small["design.toml"] = design_file.write(
+            db, replace(draft.view, runs=draft.run_names)
+        ).encode()
         sheets = data.load([report.results for report in draft.reports])
         responses.write(db, draft, save, task)
     image_names = exam_images.write(db, data.image_hashes(sheets), save, task)

@@ -17,6 +17,7 @@ _FOR_THE_PAPER = {
     "table primary": (2, 20),
     "figure people": None,
     "figure conditions": None,
+    "figure variants": None,
     "figure examinees": None,
     "table scores": (1, 20),
     "figure adjusted": None,

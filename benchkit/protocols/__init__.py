@@ -13,6 +13,7 @@ from benchkit.protocols import (
     benchmark,
     first_letter,
     references,
+    robustness,
     search_results,
     settings_search,
     stability,
@@ -32,6 +33,7 @@ PROTOCOLS: dict[Name, Protocol] = {
     "stability": stability.PROTOCOL,
     "references": references.PROTOCOL,
     "first-letter": first_letter.PROTOCOL,
+    "robustness": robustness.PROTOCOL,
 }
 
 
@@ -46,7 +48,12 @@ def started(db: Database) -> dict[str, ProtocolRun]:
 def reported_with(db: Database, chosen: Sequence[Run]) -> list[ProtocolRun]:
     """The protocols that made these runs; and each settings search, which may have shaped any."""
     ids = {run.id for run in chosen}
-    return [each for each in started(db).values() if each.tuning or ids & set(each.runs.values())]
+    return [
+        each
+        for each in started(db).values()
+        if each.tuning or ids & set(each.runs.values())
+        if not PROTOCOLS[each.design.protocol].is_only_its_runs
+    ]
 
 
 def winning_runs(db: Database) -> list[Run]:
@@ -104,6 +111,7 @@ def estimate(protocol_run: ProtocolRun) -> tuple[list[runner.Plan], list[runner.
     db, protocol = protocol_run.db, PROTOCOLS[protocol_run.design.protocol]
     by_role = protocol_run.plans(protocol.arms(protocol_run))
     plans = list({plan.run.id: plan for plan in by_role.values()}.values())
+    plans[0] = replace(plans[0], notes=(*protocol.notes(protocol_run), *plans[0].notes))
     estimates = [runner.estimate(db, plan) for plan in plans]
     for name, calls in (
         {} if protocol_run.finished else protocol.extra_calls(protocol_run)
@@ -151,6 +159,7 @@ def all_exhibits(protocol_run: ProtocolRun) -> list[Exhibit]:
     if not protocol_run.names():
         return []
     results, wanted = protocol_run.results(), PROTOCOLS[protocol_run.design.protocol].parts
+    parts = tabs.of(results)
     return own_exhibits(protocol_run) + [
-        each for name in wanted for each in tabs.of(results)[name](results)
+        each for name in wanted if name in parts for each in parts[name](results)
     ]

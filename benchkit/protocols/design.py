@@ -10,7 +10,13 @@ from benchkit.core.settings import Reference
 from benchkit.runner import RunSpec
 
 Name = Literal[
-    "settings-search", "text-benchmark", "image-study", "stability", "references", "first-letter"
+    "settings-search",
+    "text-benchmark",
+    "image-study",
+    "stability",
+    "references",
+    "first-letter",
+    "robustness",
 ]
 # These may change on resuming.
 LIMITS = {"concurrency", "price", "max_cost", "batch_api", "wait_for_review"}
@@ -61,6 +67,8 @@ class ProtocolDesign(StrictModel):
     forms: list[Literal["text", "file"]] = Field(["text"], min_length=1)
     batch: int = Field(20, ge=1)
     smallest_year: int = Field(10, ge=1)  # questions; a year with fewer is merged with the next
+    # robustness
+    variants: list[str] = []
     # On what terms
     concurrency: int | None = None
     price: tuple[float, float] | None = None

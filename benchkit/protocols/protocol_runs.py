@@ -16,6 +16,7 @@ from benchkit.store import Database, runs, study_settings
 from benchkit.tasks.task_kind import Analysis
 
 Arms = dict[str, RunSpec]  # by role
+_TAKEN_OVER = "taken over"
 
 
 @dataclass
@@ -45,7 +46,7 @@ class ProtocolRun:
         """A plan for each role. Arms that are equal share a plan."""
         own = self.own_runs()
         names = {
-            spec: own[role].name if role in own else self.first_name(role)
+            spec: own[role].name if role in own else spec.name or self.first_name(role)
             for spec, role in self._first_roles(arms).items()
         }
         distinct = list(dict.fromkeys(arms.values()))
@@ -63,7 +64,14 @@ class ProtocolRun:
     @property
     def accounts(self) -> list[str]:
         """The accounts that share its spending cap."""
-        return [*dict.fromkeys(self.runs.values()), *self.capped_with]
+        paid_before = self.decided.get(_TAKEN_OVER, ())
+        own = (id for id in self.runs.values() if id not in paid_before)
+        return [*dict.fromkeys(own), *self.capped_with]
+
+    def take_over(self, role: str, run: Run) -> None:
+        """Give a role to a finished run of the study's, whose cost is not this protocol's."""
+        self.runs = self.runs | {role: run.id}
+        self.decided = self.decided | {_TAKEN_OVER: [*self.decided.get(_TAKEN_OVER, ()), run.id]}
 
     def run(self, stage: str, arms: Arms) -> None:
         """Run the arms, and raise unless all are complete."""
@@ -122,3 +130,5 @@ class Protocol(NamedTuple):
     extra_calls: Callable[[ProtocolRun], dict[str, list[auxiliary_calls.AuxiliaryCall]]] = (
         lambda _: {}
     )
+    notes: Callable[[ProtocolRun], list[str]] = lambda protocol_run: []  # to know before it starts
+    is_only_its_runs: bool = False  # so a manuscript and a design file need tell only of those

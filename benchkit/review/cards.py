@@ -12,7 +12,7 @@ from typing import Any
 
 from benchkit.core import images, key_text, shuffling
 from benchkit.core.records import Question, Response
-from benchkit.review import queues, rubrics, setup
+from benchkit.review import queues, rubrics, setup, variant_checks
 from benchkit.review.queues import Queue
 from benchkit.store import Database, replies, runs
 from benchkit.store.exam import exams, image_pieces
@@ -67,10 +67,12 @@ def heading(db: Database, queue: Queue) -> dict[str, Any]:
         "asksChoice": queue.task != "rating",
         "rubrics": [asdict(rubric) for rubric in rubrics.named(db, queue.rubrics)],
         "showsKey": queues.scope(db, queue).shows_key,
-    }
+    } | (variant_checks.heading() if queue.task == "variants" else {})
 
 
 def cards(db: Database, queue: Queue, ids: Sequence[str]) -> list[dict[str, Any]]:
+    if queue.task == "variants":
+        return variant_checks.cards(db, queue, ids)
     answered, is_blind = replies.by_id(db, ids), queue.mode != "unblinded"
     # A highlight would lead those whose readings are meant to be independent.
     highlights = queue.task == "all" or (

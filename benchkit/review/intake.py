@@ -13,9 +13,10 @@ from benchkit.core import key_text, shuffling
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Label, Rubric, now
 from benchkit.core.text import counted, storable
-from benchkit.review import reviewers, rubrics
+from benchkit.review import reviewers, rubrics, variant_checks
 from benchkit.store import Database, replies
 from benchkit.store.review import identical, labels
+from benchkit.store.variants.checks import VariantCheck
 from benchkit.tasks import checking
 
 FILE_KIND = "benchkit labels"
@@ -39,6 +40,7 @@ class LabelIntake:
     new: tuple[str, ...]  # the ids of the labels that were added
     known: int
     orphaned: int  # their replies have been deleted
+    checks: tuple[VariantCheck, ...] = ()  # those of changed questions that were added
 
 
 def summary(db: Database, intake: LabelIntake) -> str:
@@ -51,6 +53,8 @@ def summary(db: Database, intake: LabelIntake) -> str:
         f" and {counted(notes, 'note')}" if notes else ""
     )
     parts = [f"Added {added} by {names}." if names else f"Added {added}."]
+    if intake.checks:
+        parts = [*(parts if intake.new else []), variant_checks.summary(intake.checks)]
     if shared := [row.replies for row in rows if row.replies > 1 and row.effect == "decides"]:
         parts.append(f"Of these, {len(shared):,} settled {sum(shared):,} identical replies.")
     parts += [f"{words}: {effects[name]:,}." for name, words in _EFFECTS.items() if effects[name]]
@@ -77,7 +81,8 @@ def outdated_rubric(db: Database, shown: Any) -> str:
 
     That can happen on the page, to one that had no rating yet. A packet's rubrics keep theirs.
     """
-    changed = (each for each in _validated(_RUBRICS, shown) if not rubrics.still_means(db, each))
+    stored = (each for each in _validated(_RUBRICS, shown) if each != variant_checks.RUBRIC)
+    changed = (each for each in stored if not rubrics.still_means(db, each))
     return next((each.name for each in changed), "")
 
 
@@ -114,6 +119,8 @@ def save_file(db: Database, name: str, data: bytes) -> LabelIntake:
 def save(db: Database, sent: Sequence[Label], earlier_names: Sequence[str] = ()) -> LabelIntake:
     """Save all the labels or none. Their letters are those that the reviewer was shown."""
     with db.transaction():
+        total = len(sent)
+        sent, checked = variant_checks.save(db, sent, earlier_names)
         heirs = identical.heirs(db, [label.response_id for label in sent])
         sent = [
             replace(label, response_id=heirs.get(label.response_id, label.response_id))
@@ -130,13 +137,12 @@ def save(db: Database, sent: Sequence[Label], earlier_names: Sequence[str] = ())
         for label in (label for id, label in kept.items() if id not in stored):
             response, question = answered[label.response_id]
             is_outdated = label.checks_hash not in ("", checking.checks_hash(question.checks))
-            checked = _checked(label, response.option_order, known)
-            new.append(labels.SignedLabel(checked, records[label.reviewer], is_outdated))
+            valid = _checked(label, response.option_order, known)
+            new.append(labels.SignedLabel(valid, records[label.reviewer], is_outdated))
         labels.add(db, new)
     orphaned = sum(label.response_id not in answered for label in sent)
-    return LabelIntake(
-        tuple(each.label.id for each in new), len(sent) - len(new) - orphaned, orphaned
-    )
+    known_before = total - len(new) - len(checked) - orphaned
+    return LabelIntake(tuple(each.label.id for each in new), known_before, orphaned, tuple(checked))
 
 
 def _checked(label: Label, order: Sequence[str], known: dict[str, Rubric]) -> Label:

@@ -12,6 +12,7 @@ from benchkit.review.offline_page import EMPTY_SIZE, Card
 from benchkit.store import Database, replies
 from benchkit.store.exam import image_pieces
 from benchkit.store.review import labels
+from benchkit.store.variants import changed_questions, checks
 
 # Many mail servers take 20 MB, and an attachment grows by over a third on its way.
 MAIL_LIMIT = 14_000_000  # bytes
@@ -38,11 +39,14 @@ def make(
             queue = replace(queue, reviewer=person.name)
         ids = queues.ids(db, queue)[:limit]
         if not ids:
-            raise BenchkitError("This task has no replies, so there is nothing to send.")
+            raise BenchkitError(
+                f"This task has no {'questions left' if queue.variant else 'replies'}, so there is "
+                "nothing to send."
+            )
         shown = cards.cards(db, queue, ids)
         rubrics.note_sent(db, queue.rubrics)
         heading = cards.heading(db, queue) | {
-            "withdrawn": labels.withdrawn(db, ids),
+            "withdrawn": [*labels.withdrawn(db, ids), *checks.withdrawn(db)],
             "names": reviewers.names_of(db, person) if person else [],
         }
     pictures = cards.pictures(db, (sha for card in shown for sha in card["images"]))
@@ -66,8 +70,11 @@ def file_names(name: str, pages: Sequence[bytes]) -> dict[str, bytes]:
 def estimated_size(db: Database, ids: Sequence[str]) -> int:
     """A packet's size in bytes, without making it. Its images may come out smaller."""
     answered, sizes = replies.by_id(db, ids).values(), image_pieces.sizes(db)
-    pictures = sum(sizes[sha] for sha in {sha for _, asked in answered for sha in asked.images})
-    texts = ((r.text, q.context, q.stem, *q.options.values()) for r, q in answered)
+    changed = changed_questions.by_id(db, ids).values()
+    hashes = {sha for _, asked in answered for sha in asked.images}
+    pictures = sum(sizes[sha] for sha in hashes.union(*(each.images for each in changed)))
+    texts = [(r.text, q.context, q.stem, *q.options.values()) for r, q in answered]
+    texts += [2 * (each.context, each.stem, each.options) for each in changed]
     return EMPTY_SIZE + pictures * 4 // 3 + sum(len("".join(each).encode()) + 300 for each in texts)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from benchkit.core.errors import BenchkitError
 from benchkit.core.text import counted
-from benchkit.review import reviewers, rubrics
+from benchkit.review import reviewers, rubrics, variant_checks
 from benchkit.store import Database, runs
 from benchkit.store.review import identical, review_queues
 from benchkit.store.review.review_queues import Queue, Scope, Task
@@ -44,6 +44,8 @@ def scope(db: Database, queue: Queue) -> Scope:
 
 def ids(db: Database, queue: Queue) -> list[str]:
     """A reply for each card. It stands for those that are identical to it."""
+    if queue.task == "variants":
+        return variant_checks.ids(db, queue, _person(db, queue.reviewer))
     asked = scope(db, queue)
     for name in queue.runs:
         runs.named(db, name)
@@ -63,11 +65,15 @@ def held_back(db: Database, queue: Queue) -> str:
 
 
 def finished(db: Database, queue: Queue, among: Sequence[str]) -> set[str]:
+    if queue.task == "variants":
+        return variant_checks.finished(db, queue, _person(db, queue.reviewer), among)
     return review_queues.finished(db, queue, scope(db, queue), _person(db, queue.reviewer), among)
 
 
 def undoable(db: Database, queue: Queue) -> list[dict[str, Any]]:
-    return review_queues.undoable(db, queue, _person(db, queue.reviewer))
+    source = variant_checks if queue.task == "variants" else review_queues
+    undone: list[dict[str, Any]] = source.undoable(db, queue, _person(db, queue.reviewer))
+    return undone
 
 
 def sizes(db: Database, reviewer: str = "") -> dict[str, int]:

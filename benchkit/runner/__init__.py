@@ -7,6 +7,7 @@ from benchkit.runner.plans.estimates import CostEstimate, estimate, summary
 from benchkit.runner.plans.planning import (
     Plan,
     RunLimits,
+    as_asked,
     last_limits,
     plan,
     plan_all,
@@ -25,6 +26,7 @@ __all__ = [
     "Progress",
     "RunLimits",
     "RunSpec",
+    "as_asked",
     "check_questions",
     "estimate",
     "grid",

@@ -15,7 +15,7 @@ from benchkit.runner.calls.caller import CallKey, CallSource
 from benchkit.runner.calls.worker_pool import WorkItem
 from benchkit.runner.calls.writer import ReplyWriter
 from benchkit.runner.describing import Describer
-from benchkit.runner.plans.planning import Plan
+from benchkit.runner.plans.planning import Plan, as_asked
 from benchkit.store import Database, replies
 from benchkit.store.exam import exams
 from benchkit.tasks import documents, prompts
@@ -61,8 +61,7 @@ class Answerer:
                 yield WorkItem(name_of(id), partial(self._answer, questions[id], repeat))
 
     def _questions(self, slots: Sequence[Slot]) -> dict[str, Question]:
-        versions = {id: self.plan.questions[id].version for id, _ in slots}
-        return exams.in_versions(self.db, self.run.dataset, versions)
+        return as_asked(self.db, self.plan, [id for id, _ in slots])
 
     async def _answer_many(self, group: Sequence[Slot]) -> None:
         by_id, repeat = self._questions(group), group[0][1]
@@ -92,7 +91,7 @@ class Answerer:
         async def answer(text: str, flag: Flag) -> Answer:
             ids = tuple(call.id for call in calls)
             revision = self.revisions.get((question.id, repeat), 0) + 1
-            response = Response(*key, text, order, ids, flag, revision)
+            response = Response(*key, text, order, ids, flag, revision, question.change_id)
             if self.reader.is_quick:
                 return self.reader.read(response, question)
             await self.cache.keep(calls)  # since the reading may fail

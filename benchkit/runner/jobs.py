@@ -26,6 +26,8 @@ from benchkit.runner.calls.writer import writing
 from benchkit.runner.plans import caps
 from benchkit.runner.plans.planning import Plan, last_limits
 from benchkit.store import Database, api_batches, locks, runs, usage
+from benchkit.store.variants import changed_questions
+from benchkit.tasks import variants
 from benchkit.tasks.choice import batches
 
 _log = logging.getLogger(__name__)
@@ -175,6 +177,7 @@ def _record(db: Database, plan: Plan) -> Plan:
     if plan.is_new:
         if any(replace(other, id=run.id, created_at=run.created_at) == run for other in stored):
             raise BenchkitError(f"The run “{run.name}” has just been started. Resume that one.")
+        variants.require_unchanged(db, run.dataset, plan.varied)
         run = replace(run, name=runs.free_name(db, run.name))
         runs.add(db, run)
     elif same := next((other for other in stored if other.id == run.id), None):
@@ -182,6 +185,8 @@ def _record(db: Database, plan: Plan) -> Plan:
     else:
         raise BenchkitError(f"The run “{run.name}” has been deleted. Start it anew.")
     runs.plan(db, run, plan.todo)
+    runs.unplan(db, run, plan.varied.skipped)
+    changed_questions.keep(db, run.dataset, plan.varied.changed.values())
     done = runs.answered(db, run)
     todo = [slot for slot in plan.todo if slot not in done]
     if runs.last_failed_on_a_question(db, run):

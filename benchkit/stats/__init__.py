@@ -4,6 +4,7 @@ from benchkit.stats.agreement import Agreement, cohen, fleiss, stuart_maxwell
 from benchkit.stats.comparing import (
     TESTS,
     Comparison,
+    against_chance,
     cochran_q,
     compare,
     compare_groups,
@@ -32,6 +33,7 @@ __all__ = [
     "Comparison",
     "Scored",
     "accuracy",
+    "against_chance",
     "by_question",
     "calibration",
     "cochran_q",

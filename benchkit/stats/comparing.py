@@ -260,3 +260,23 @@ def relative(first: Scored, second: Scored) -> tuple[float | None, float | None,
     gains = np.divide(a, b, out=np.full(len(a), np.inf), where=b > 0) - 1
     low, high = np.quantile(gains, [0.025, 0.975], method="nearest")
     return (gain, float(low), float(high)) if low < high < np.inf else (gain, None, None)
+
+
+def against_chance(scored: Scored, chances: "pd.Series[float]") -> tuple[str, float]:
+    """The name of the test and its two-sided p. `chances` has each question's."""
+    from scipy import stats
+
+    shares = scored.means.dropna()
+    expected = chances[shares.index].to_numpy(dtype=float)
+    if scored.repeated:  # the question is the unit
+        excess = _differences(shares.to_numpy(dtype=float), expected)
+        p = stats.ttest_1samp(excess, 0).pvalue if np.ptp(excess) else None
+        signs = 0.5 ** (len(excess) - 1) if excess.any() else 1.0
+        return ("sign test", signs) if p is None else ("one-sample t-test", float(p))
+    # As in the binomial test, the sum over all counts that are no likelier than the one seen.
+    likelihoods = np.ones(1)
+    for chance in expected:
+        likelihoods = np.convolve(likelihoods, [1 - chance, chance])
+    seen = likelihoods[round(shares.sum())]
+    name = "exact Poisson binomial test" if np.ptp(expected) else "exact binomial test"
+    return name, min(float(likelihoods[likelihoods <= seen * (1 + 1e-7)].sum()), 1.0)

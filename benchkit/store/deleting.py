@@ -14,6 +14,8 @@ _DATASET_TABLES = (
     "unsaved_texts",
     "attachments",
     "participant_answers",
+    "own_variants",
+    "changed_questions",
 )
 _OF_RUNS = "list_contains($1::TEXT[], run_id)"
 _OF_THEIR_RESPONSES = f"response_id IN (SELECT id FROM responses WHERE {_OF_RUNS})"
@@ -79,6 +81,11 @@ def runs(db: Database, run_ids: Sequence[str]) -> None:
 def dataset(db: Database, name: str) -> None:
     """Delete a dataset, whose runs must be gone."""
     with db.transaction():
+        db.write(
+            """DELETE FROM variant_checks
+            WHERE change_id IN (SELECT id FROM changed_questions WHERE dataset = ?)""",
+            [name],
+        )
         for table in _DATASET_TABLES:
             db.write(f"DELETE FROM {table} WHERE dataset = ?", [name])
         db.write("DELETE FROM datasets WHERE name = ?", [name])

@@ -13,6 +13,8 @@ from benchkit.store.exam.exams import AS_SCORED, CURRENT
 from benchkit.store.file.database import Database
 from benchkit.store.replies import LATEST
 from benchkit.store.review.label_order import LABELS
+from benchkit.store.variants.changed_questions import CHANGED, own_key_or
+from benchkit.store.variants.checks import LEFT_OUT
 
 
 def _is_either(key: str) -> str:
@@ -63,6 +65,7 @@ KEYS = f"""current AS (
         SELECT name FROM choices WHERE kind = 'credited'
         GROUP BY name HAVING arg_max(value, number) <> 'null'
     )"""
+_KEY, _ORIGINAL = own_key_or("k.key"), own_key_or("k.original")
 # A query starts with this, and selects from any of its parts.
 OUTCOMES = f"""
     {LABELS}, machine AS (
@@ -91,15 +94,20 @@ OUTCOMES = f"""
         FROM ratings WHERE criterion = 'verdict' GROUP BY response_id
     ), {KEYS}, outcomes AS (
         SELECT r.id, r.run_id, runs.name AS run, runs.dataset, r.question, r.repeat, r.text,
-            r.version, r.option_order, k.key, k.original, r.flag, c.position,
+            r.version, r.option_order, r.flag, c.position, r.change_id,
+            {_KEY} AS key, {_ORIGINAL} AS original,
             d.* EXCLUDE (response_id, choice, read_by, settled_by),
             if(v.value IS NULL, d.settled_by, 'imported label') AS settled_by,
             if(v.value IS NULL AND d.decision = 'picked', d.choice, []) AS picked,
             if(v.value IS NULL, d.read_by, 'person') AS read_by,
             c.wording IS DISTINCT FROM k.wording OR (
                 c.hint <> k.hint AND coalesce(runs.settings ->> 'condition', '') = 'hint'
-            ) AS older_wording,
-            {outcome_by("k.key")} AS outcome, {outcome_by("k.original")} AS original_outcome,
+            ) OR coalesce(x.is_older, false) AS older_wording,
+            coalesce(
+                len(x.for_key) > 0 AND x.for_key <> k.key OR list_contains(k.key, x.suggested),
+                false
+            ) AS is_for_another_key,
+            {outcome_by(_KEY)} AS outcome, {outcome_by(_ORIGINAL)} AS original_outcome,
             -- Results go by this one. The review goes by `outcome`, so that a reply is still read
             -- for the results under the original key, and for the day that a credit is undone.
             credits.name NOT NULL AS credited, if(credited, 'correct', outcome) AS scored_outcome
@@ -107,6 +115,7 @@ OUTCOMES = f"""
         JOIN runs ON runs.id = r.run_id
         LEFT JOIN deciding d ON d.response_id = r.id
         JOIN keys k ON k.dataset = runs.dataset AND k.id = r.question AND k.version = r.version
+        LEFT JOIN ({CHANGED}) x ON x.id = r.change_id
         LEFT JOIN current c ON c.dataset = k.dataset AND c.id = k.id
         LEFT JOIN credits ON credits.name = runs.dataset || chr(10) || r.question
         LEFT JOIN verdicts v ON v.response_id = r.id AND d.read_by IS DISTINCT FROM 'person'
@@ -131,6 +140,19 @@ def scores(db: Database, runs: Sequence[Run], original_key: bool = False) -> pd.
             if(len({key}) = 1, coalesce(list_position(option_order, {key}[1]), 0), 0) AS key_at,
             if(len(picked) = 1, list_position(option_order, picked[1]), 0) AS picked_at
         FROM outcomes LEFT JOIN stated USING (id) WHERE list_contains($1::TEXT[], run_id)""",
+        [[run.id for run in runs]],
+    )
+
+
+def void_changes(db: Database, runs: Sequence[Run]) -> pd.DataFrame:
+    """The replies to changed questions that test nothing, each with its `cause`.
+
+    That is "key" where the change was made for another key, and else "check".
+    """
+    return db.arrow_frame(
+        f"""{OUTCOMES} SELECT run, question, repeat, if(is_for_another_key, 'key', 'check') AS cause
+        FROM outcomes WHERE list_contains($1::TEXT[], run_id)
+            AND (is_for_another_key OR change_id IN ({LEFT_OUT}))""",
         [[run.id for run in runs]],
     )
 

@@ -21,6 +21,7 @@ from benchkit.core.records import (
 )
 from benchkit.store.exam import exams
 from benchkit.store.file.database import Database
+from benchkit.store.variants import changed_questions
 
 Entry = dict[str, list[dict[str, Any]]]  # rows by table, which are saved together or not at all
 Asked = tuple[tuple[str, int], ...]  # the id and version of each question of a prompt, in order
@@ -176,7 +177,14 @@ def by_id(db: Database, ids: Sequence[str]) -> dict[str, tuple[Response, Questio
     rows = db.rows(sql, wanted=[{"id": id} for id in ids]) if ids else []
     asked = [(row.pop("dataset"), row["question"], row["version"]) for row in rows]
     questions = exams.as_answered(db, asked)
-    return {row["id"]: (_response(row), questions[q]) for row, q in zip(rows, asked, strict=True)}
+    stored = changed_questions.by_id(db, [row["change_id"] for row in rows if row["change_id"]])
+    return {
+        row["id"]: (
+            _response(row),
+            stored[row["change_id"]].over(questions[q]) if row["change_id"] else questions[q],
+        )
+        for row, q in zip(rows, asked, strict=True)
+    }
 
 
 def calls_for(db: Database, purpose: Purpose, run_ids: Sequence[str]) -> list[Call]:

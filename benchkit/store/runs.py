@@ -105,6 +105,13 @@ def plan(db: Database, run: Run, slots: Iterable[Slot]) -> None:
             db.insert("planned", [{"run_id": run.id, "question": q, "repeat": r} for q, r in part])
 
 
+def unplan(db: Database, run: Run, questions: Iterable[str]) -> None:
+    """The run no longer means to ask these questions. Any replies to them stay."""
+    sql = "DELETE FROM planned WHERE run_id = ? AND question IN (FROM dropped)"
+    if dropped := [{"question": id} for id in questions]:
+        db.write(sql, [run.id], dropped=dropped)
+
+
 def missing(db: Database, run: Run) -> list[Slot]:
     sql = f"SELECT question, repeat FROM ({_MISSING}) WHERE run_id = ? ORDER BY repeat, position"
     return _slots(db, sql, run)

@@ -28,6 +28,7 @@ class Analysis(StrEnum):
     PEOPLE = "People"
     SUBGROUPS = "Subgroups"
     IMAGES = "Images"
+    VARIANTS = "Variants"
     MODELS = "Models"
     CONSISTENCY = "Consistency"
     OPTIONS = "Options"

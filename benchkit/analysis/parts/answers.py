@@ -58,6 +58,7 @@ def suspects(results: Results) -> pd.DataFrame:
     read = results.scores[
         ~results.scores["answer"].isin(["unsure", "wrong"]) & ~results.scores["older_wording"]
     ]
+    read = read[read["run"].isin([run.name for run in results.runs if not run.variant])]
     models = read["run"].map({name: facts.underlying for name, facts in results.facts.items()})
     counts = (
         read.assign(model=models)

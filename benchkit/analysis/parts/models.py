@@ -174,6 +174,8 @@ def contrasts(results: Results) -> pd.DataFrame:
 
 def _contrast(results: Results, a: Run, b: Run) -> Contrast | None:
     first, second = results.facts[a.name], results.facts[b.name]
+    if a.variant != b.variant:
+        return None
     if first.condition != second.condition and first.condition and second.condition:
         return None
     if first.underlying == second.underlying and (a.environment, b.environment) == ("web", "api"):

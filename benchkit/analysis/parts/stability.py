@@ -49,7 +49,9 @@ def matching(results: Results, pairs: Iterable[tuple[str, str]] | None = None) -
     texts = outcomes.responses(results.db, results.runs)[["run", "question", "repeat", "text"]]
     for run in results.names:
         first[run] = _answers(results, run).query("repeat == 1").merge(texts).set_index("question")
-    for a, b in combinations(results.names, 2) if pairs is None else pairs:
+    # A letter means the same only among the same options.
+    alike = [(a.name, b.name) for a, b in combinations(results.runs, 2) if a.variant == b.variant]
+    for a, b in alike if pairs is None else pairs:
         both = first[a].merge(first[b], on="question", suffixes=("", "_b"))
         if both.empty:
             continue

@@ -60,6 +60,7 @@ class Sides:
                 side
                 for run, side in of_runs
                 if plain in (folded(str(run.model)), folded(run.model.short_name))
+                and not run.variant
             ],
         )
         return next(filter(None, by_precedence), [])

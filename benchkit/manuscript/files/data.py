@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from benchkit.analysis import exhibits, tables, writers
+from benchkit.analysis.parts import variant_pairs
 from benchkit.analysis.results import Results
 from benchkit.manuscript.prose.supplement import request
 from benchkit.store.review import labels
+from benchkit.store.variants import changed_questions, checks
 from benchkit.tasks import prompts
 
 Sheets = dict[str, pd.DataFrame]
@@ -20,7 +22,28 @@ def load(datasets: Sequence[Results]) -> Sheets:
     full = {name: exhibits.concat([values[name] for values in sheets]) for name in sheets[0]}
     if len(people := exhibits.concat([tables.people_answers(each) for each in datasets])):
         full["participants"] = people
+    if len(changed := exhibits.concat([_changed_questions(each) for each in datasets])):
+        full["changed questions"] = changed
     return full
+
+
+def _changed_questions(results: Results) -> pd.DataFrame:
+    """As the models got them, with what any check said."""
+    db, dataset, rows = results.db, results.dataset, []
+    for name in dict.fromkeys(each.run.variant for each in variant_pairs.of(results)):
+        said = checks.in_force(db, dataset, name)
+        unfair = {each.change_id for each in said if not each.is_fair}
+        checked = {each.change_id for each in said if each.person}
+        ids = changed_questions.answered(db, dataset, name)
+        stored = changed_questions.by_id(db, [*ids, *unfair])
+        rows += [
+            {"dataset": dataset, "variant": name, "question": each.question}
+            | {"context": each.context, "stem": each.stem, "options": each.options}
+            | {"own_key": each.own_key, "checked": id in checked, "left_out": id in unfair}
+            for id in dict.fromkeys([*ids, *sorted(unfair)])
+            for each in [stored[id]]
+        ]
+    return tables.with_display_ids(results, pd.DataFrame(rows))
 
 
 def image_hashes(sheets: Sheets) -> list[str]:

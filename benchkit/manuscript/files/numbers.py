@@ -12,7 +12,7 @@ from benchkit.manuscript.draft import Draft
 from benchkit.manuscript.report import Report
 
 # These are computed whole. The others are the rows of their tables, which the text draws on.
-_WHOLE = ("accuracy", "compare", "subgroups", "flow", "categories")
+_WHOLE = ("accuracy", "compare", "subgroups", "flow", "categories", "variants")
 _OF_TABLES: tuple[str, ...] = (
     "primary",
     "examinees",
@@ -42,7 +42,10 @@ _NOTES = {
     "points, points_possible": "Points earned, and those of the questions that the model answered.",
     "left_out": "Questions that only one of the two models answered.",
     "only_a, only_b": "Questions on which that model did better than the other.",
-    "difference": "Accuracy of A minus accuracy of B.",
+    "difference": "Accuracy of A minus accuracy of B; for a variant, its own minus the plain one.",
+    "alone": "A variant's accuracy on all of its “alone_n” questions, paired or not.",
+    "named_removed": "Responses that gave the removed answer in place of an option.",
+    "mentioned_removed": "Responses that named the removed answer, and chose a wrong option.",
     "p": "Two-sided, by the method in the column “test”. Not adjusted for multiple comparisons.",
     "p_holm": "With Holm's correction, over the “family_size” comparisons.",
     "rho": "Spearman's correlation of a model's score with the share of examinees who were right.",
@@ -54,7 +57,7 @@ _NOTES = {
 
 def files(draft: Draft) -> dict[str, bytes]:
     reports = draft.reports
-    frames = {"runs": tables.table(reports[0].results.db, "runs", View(draft.view.runs))}
+    frames = {"runs": tables.table(reports[0].results.db, "runs", View(draft.run_names))}
     for name in (*_WHOLE, *_OF_TABLES):
         frame = exhibits.concat([_frame(report, name) for report in reports])
         if len(frame) or name in _WHOLE[:3]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from benchkit.analysis import exhibits, tables, writers
+from benchkit.analysis.parts import variant_pairs
 from benchkit.analysis.results import chosen_runs
 from benchkit.analysis.saving import Save
 from benchkit.core.records import Run
@@ -21,8 +22,11 @@ _MOST_AT_ONCE = 30_000  # responses in memory, unless one run has more
 
 def write(db: Database, draft: Draft, save: Save, task: BackgroundTask) -> None:
     """The full file has all that the runs answered; the other, what the manuscript reports."""
-    reported = exhibits.concat([report.results.scores[_KEY] for report in draft.reports])
-    groups = _grouped(chosen_runs(db, draft.view.runs), Counter(reported["run"].tolist()))
+    loaded = [report.results for report in draft.reports]
+    loaded += [variant_pairs.loaded(r.results) for r in draft.reports if r.rows("variants")]
+    reported = exhibits.concat([each.scores[_KEY] for each in loaded])
+    reported = reported.drop_duplicates() if loaded[len(draft.reports) :] else reported
+    groups = _grouped(chosen_runs(db, draft.run_names), Counter(reported["run"].tolist()))
     shareable: list[bytes] = []  # which is small, and saves reading the responses twice
 
     def pieces() -> Iterator[bytes]:

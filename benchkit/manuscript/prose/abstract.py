@@ -11,6 +11,7 @@ from benchkit.manuscript.prose import (
     findings_people,
     findings_secondary,
     methods,
+    variants,
 )
 from benchkit.manuscript.report import Report
 from benchkit.store import manuscript_choices
@@ -69,6 +70,8 @@ def _objective(reports: Sequence[Report]) -> str:
         aims.append("to compare it with that of people")
     if any(report.reported_rows("conditions") for report in reports):
         aims.append("to assess how it depends on the way in which images are given")
+    if any(report.reported_rows("variants") for report in reports):
+        aims.append("to test whether it holds when the questions are changed")
     return f"To {wording.joined(aims)}."
 
 
@@ -98,6 +101,7 @@ def _results(report: Report) -> str:
         findings_accuracy.ranking(report, is_brief=True),
         findings_accuracy.not_ranked(report, is_brief=True),
         findings_secondary.images(report, is_brief=True),
+        variants.findings(report, is_brief=True),
         findings_people.groups(report, is_brief=True),
         findings_people.examinees(report, is_brief=True),
         not best and "Too few responses have been read to give an accuracy.",

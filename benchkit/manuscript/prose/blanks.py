@@ -22,6 +22,8 @@ _EXAMPLES = {  # by the start of the name
     "who obtained": "one author obtained them with a zero-shot prompt and default settings",
     "why some models": "they were trials of the prompt",
     REVIEWERS: "board-certified gastroenterologists",
+    "what the version": "a translation into Persian by two bilingual physicians",
+    "the training of those": "board-certified gastroenterologists",
     "ethical approval": "No patient data were used, so no approval was needed.",
     "funding": "None.",
     "competing interests": "None declared.",

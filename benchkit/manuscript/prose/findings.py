@@ -10,7 +10,7 @@ from benchkit.manuscript.document import Block, Heading
 from benchkit.manuscript.prose import findings_accuracy as main
 from benchkit.manuscript.prose import findings_people as people
 from benchkit.manuscript.prose import findings_secondary as secondary
-from benchkit.manuscript.prose import methods, phrases
+from benchkit.manuscript.prose import methods, phrases, variants
 from benchkit.manuscript.report import Report
 from benchkit.tasks.task_kind import Analysis
 
@@ -22,6 +22,7 @@ _TOPICS = {
     Analysis.PEOPLE: "the comparisons with people",
     Analysis.SUBGROUPS: "all subgroups",
     Analysis.IMAGES: "the image conditions by subgroup",
+    Analysis.VARIANTS: "the variants",
     Analysis.MODELS: "accuracy by the models' size, cost, speed or training cut-off",
     Analysis.CONSISTENCY: "consistency",
     Analysis.OPTIONS: "the options chosen and the results by question",
@@ -44,6 +45,7 @@ def of(report: Report) -> list[Block]:
         ],
         "Comparison with people": [people.groups(report), people.examinees(report)],
         "Images": [secondary.images(report)],
+        "Variants of the questions": [variants.findings(report)],
         "Subgroups": [sentences(secondary.by_subgroup(report), secondary.adjusted(report))],
         "Other analyses": [
             sentences(

@@ -9,6 +9,7 @@ from benchkit.analysis.parts import exam
 from benchkit.analysis.parts.humans import estimates
 from benchkit.core.text import sentences
 from benchkit.manuscript.document import sources
+from benchkit.manuscript.prose import variants
 from benchkit.manuscript.report import Report
 
 _COARSE = 0.05  # a detectable difference above which the exam is called small
@@ -68,6 +69,7 @@ def _of(report: Report) -> list[object]:
         and "No comparison was planned in advance, and the accuracy of a model that was picked as "
         "the best tends to be overestimated.",
         "We cannot rule out that the models met these questions in training.",
+        variants.limitation(report),
         counts["repeats"].max() == 1
         and "Each model answered each question once, so the intervals do not show how far its "
         "responses vary between attempts.",

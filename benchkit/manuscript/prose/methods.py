@@ -16,6 +16,7 @@ from benchkit.manuscript.prose import (
     methods_reading,
     methods_review,
     methods_statistics,
+    variants,
 )
 from benchkit.manuscript.report import Report
 from benchkit.store.exam import mend_records, pass_marks, set_aside
@@ -34,6 +35,7 @@ def of(report: Report) -> list[Block]:
         Heading("Scoring of responses"),
         methods_reading.paragraph(report),
         *methods_review.paragraphs(report),
+        *variants.methods(report),
         *methods_people.section(report, people(report)),
         Heading("Statistical analysis"),
         methods_statistics.paragraph(report),

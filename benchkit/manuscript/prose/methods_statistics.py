@@ -35,6 +35,7 @@ def paragraph(report: Report) -> str:
     results, view = report.results, report.results.view
     is_repeated = results.counts["repeats"][results.counts["n"] > 0] > 1
     some, every = bool(is_repeated.any()), bool(is_repeated.any() and is_repeated.all())
+    is_compared = len(results.runs) > 1 or any(row["n"] for row in report.rows("variants"))
     wilson = f", with Wilson's 95% confidence interval (CI){sources('wilson')}"
     return sentences(
         f"Accuracy was the proportion of all responses that were correct{'' if every else wilson}"
@@ -44,8 +45,8 @@ def paragraph(report: Report) -> str:
         "the mean over questions, and its "
         f"{'95% confidence interval (CI)' if every else 'interval'} came from 10,000 bootstrap "
         f"resamples of them{sources('bootstrap')}.",
-        len(results.runs) > 1 and _pairs(view.test, some, every),
-        len(results.runs) > 1 and _testing(report),
+        is_compared and _pairs(view.test, some, every),
+        is_compared and _testing(report),
     )
 
 
@@ -90,6 +91,7 @@ def _families(report: Report) -> str:
         if report.results.view.baseline
         else "all pairs of models",
         "conditions": "the image conditions against text only",
+        "variants": "the variants against the plain questions",
         "against groups": "all models against a group of participants",
         "examinees": "all models against the examinees",
         "contrasts": "the contrasts of one kind",

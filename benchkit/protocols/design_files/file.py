@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, PositiveInt, ValidationError, create_model
 
@@ -17,6 +17,8 @@ from benchkit.protocols.design import DocumentEntry, ProtocolDesign, StrictModel
 
 # What else of an exam, besides its content, some requests depend on.
 Layout = Literal["ids", "order", "tags"]
+
+Word = Annotated[str, Field(pattern=r"\S")]
 
 
 class PassMarkEntry(StrictModel):
@@ -40,6 +42,19 @@ class DatasetEntry(StrictModel):
     pass_marks: list[PassMarkEntry] = []  # those in points, or for a part
     points: str = ""  # a hash of the questions' points, if they have any
     layout: dict[Layout, str] = {}  # a hash of each that the design relies on
+
+
+class VariantEntry(StrictModel):
+    """One of the user's own, from one of the first three; or the check of any."""
+
+    dataset: str
+    name: str
+    words: list[tuple[Word, Word]] = []
+    sentence: str = ""
+    version: str = ""  # the name of a file beside the design file, where the study lacks it
+    columns: dict[str, str] = {}  # the roles of that file's columns
+    sha256: str = ""  # of the version's questions and keys
+    left_out: list[str] = []
 
 
 class Asked(StrictModel):
@@ -93,6 +108,7 @@ class Result(StrictModel):
 class DesignFile(StrictModel):
     benchkit: str = ""  # the release that wrote it
     datasets: list[DatasetEntry] = []
+    variants: list[VariantEntry] = []
     presets: dict[str, Preset] = {}
     protocols: list[ProtocolDesign] = []
     runs: list[RunEntry] = []
@@ -124,6 +140,7 @@ def _error_text(error: Any) -> str:
         DesignFile,
         DatasetEntry,
         PassMarkEntry,
+        VariantEntry,
         RunEntry,
         Asked,
         ProtocolDesign,

@@ -11,7 +11,7 @@ from benchkit.core.settings import Selection, values_of
 from benchkit.core.text import counted
 from benchkit.importing import limits
 from benchkit.protocols.design import DocumentEntry, ProtocolDesign
-from benchkit.protocols.design_files import exam_entries, file
+from benchkit.protocols.design_files import exam_entries, file, variant_entries
 from benchkit.protocols.design_files.file import DesignFile, RunEntry
 from benchkit.protocols.protocol_runs import ProtocolRun
 from benchkit.runner.background import BackgroundTask
@@ -91,6 +91,11 @@ def prepare(
             raise BenchkitError(
                 "A price is that of one model. Run that model alone with it once; it is remembered."
             )
+        notes = [note for exam in matched.values() for note in exam.notes]
+        seeds = {0, *(run.variant_seed for run in source.runs), *(p.seed for p in source.protocols)}
+        for variant in source.variants:
+            dataset = datasets.get(variant.dataset, variant.dataset)
+            notes += variant_entries.bring_in(db, variant, dataset, seeds, path)
         for name, preset in source.presets.items():
             study_settings.put(db, "preset", name + suffix, preset.model_dump(exclude_none=True))
         protocol_runs = {}
@@ -106,7 +111,6 @@ def prepare(
             specs[entry.name] = (
                 seen.setdefault(repr(replace(spec, name=None)), spec) if new_model else spec
             )
-    notes = [note for exam in matched.values() for note in exam.notes]
     notes += [
         f"The recorded result of “{name}” includes "
         f"{counted(result.older_wording, 'reply', 'replies')} to questions that were reworded or "

@@ -13,7 +13,7 @@ from benchkit.core.records import Run
 from benchkit.core.settings import Settings, Slot
 from benchkit.core.version import __version__
 from benchkit.protocols.design import DocumentEntry, ProtocolDesign
-from benchkit.protocols.design_files import exam_entries, file
+from benchkit.protocols.design_files import exam_entries, file, variant_entries
 from benchkit.protocols.design_files.file import Asked, DesignFile, Layout, Result, RunEntry
 from benchkit.protocols.protocol_runs import ProtocolRun
 from benchkit.runner import last_limits
@@ -48,6 +48,7 @@ def write(db: Database, view: View) -> str:
             exam_entries.entry(db, name, _layouts_relied_on(name, entries, designs))
             for name in datasets
         ],
+        variants=variant_entries.entries(db, entries),
         presets={
             name: file.Preset(**preset)
             for name, preset in resolve.presets(db).items()

@@ -221,6 +221,7 @@ class Desk {
     this.note = field("A note, saved with the label", (note) => this.state.write(this.card, { note }));
     this.doubt = el("input", { type: "checkbox", onchange: () => this.state.write(this.card, { doubtful: this.doubt.checked }) });
     this.answer = field("Or type the answer", () => {}, (text) => this.typed(text));
+    if (this.host.heading.checksVariant) return el("div", { className: "row extras" }, this.note);
     return el("div", { className: "row extras" }, this.note,
       el("label", {}, this.doubt, "Doubtful question or key"), this.answer, marker("before"), marker("after"));
   }

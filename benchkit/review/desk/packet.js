@@ -130,7 +130,9 @@ const replyCount = packet.cards.reduce((sum, card) => sum + card.replies, 0), ca
 byId("count").textContent = replyCount > cardCount
   ? `${replyCount} in all, on ${cardCount} ${cardCount > 1 ? "cards" : "card"}, since some are identical` : `${cardCount} in all`;
 byId("choosing").hidden = !packet.asksChoice || packet.cards.every((card) => card.expected.length);
-byId("rating").hidden = packet.asksChoice;
+byId("rating").hidden = packet.asksChoice || Boolean(packet.checksVariant);
+byId("checking").hidden = !packet.checksVariant;
+if (packet.checksVariant) byId("what").textContent = "Exam questions that were changed to test language models";
 byId("keyed").hidden = !packet.showsKey;
 byId("load").onchange = ({ target }) => target.files[0] && load(target.files[0]).then(() => { target.value = ""; });
 if (tab.get("reviewer")) begin(tab.get("reviewer"));

@@ -12,9 +12,8 @@ from benchkit.providers import prices
 from benchkit.providers.common import host
 from benchkit.providers.services import hosted_at
 from benchkit.runner.plans import caps
-from benchkit.runner.plans.planning import Plan
+from benchkit.runner.plans.planning import Plan, as_asked
 from benchkit.store import Database, api_batches, runs, usage
-from benchkit.store.exam import exams
 from benchkit.tasks import documents, prompts
 from benchkit.tasks.choice import batches
 
@@ -106,9 +105,7 @@ def _sampled(db: Database, plan: Plan) -> tuple[list[Request], int]:
     number = len(plan.todo if groups is None else groups)
     step = number // _SAMPLE_SIZE + 1
     picked = [[slot] for slot in plan.todo[::step]] if groups is None else groups[::step]
-    by_id = exams.in_versions(
-        db, dataset, {i: plan.questions[i].version for g in picked for i, _ in g}
-    )
+    by_id = as_asked(db, plan, [id for group in picked for id, _ in group])
     if groups is not None:
         return [
             batches.request([by_id[i] for i, _ in group], settings, 1, references)

@@ -1,21 +1,21 @@
 """What the user asked for becomes a run, new or resumed, and the list of what is left to ask."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchkit import providers
 from benchkit.core import request_options, run_specs
 from benchkit.core.errors import BenchkitError
-from benchkit.core.records import ApiBatch, Model, Request, Run
-from benchkit.core.settings import RunSpec, Selection, Settings, Slot, values_of
+from benchkit.core.records import ApiBatch, Model, Question, Request, Run
+from benchkit.core.settings import SHUFFLED, RunSpec, Selection, Settings, Slot, values_of
 from benchkit.core.text import counted, group_key, storable
 from benchkit.providers import batch_api, prices, privacy, quirks
 from benchkit.providers.common import host
 from benchkit.runner.plans import caps, resolve, selection
 from benchkit.store import Database, api_batches, runs, spending
 from benchkit.store.exam import exams
-from benchkit.tasks import documents, prompts
+from benchkit.tasks import documents, prompts, variants
 from benchkit.tasks.choice import batches
 
 
@@ -47,6 +47,7 @@ class Plan:
     money_notes: tuple[str, ...] = ()  # on the spending cap; unlike notes, no cause for a warning
     batches: Sequence[ApiBatch] = ()  # those that an earlier start has left at the service
     only_cancels: bool = False  # those, and collects what is done; it asks nothing
+    varied: variants.Varied = field(default_factory=variants.Varied)  # where it has a variant
 
     @property
     def has_work(self) -> bool:
@@ -84,15 +85,19 @@ def _plan(db: Database, spec: RunSpec) -> Plan:
     settings = resolve.settings(db, spec, model)
     questions = selection.chosen(db, spec)
     selection.check_questions(spec.dataset, questions, settings.condition)
+    varied = variants.for_run(db, spec.dataset, settings, questions)
+    varied.require_any(spec.dataset)
+    questions = [question for question in questions if question.id not in varied.skipped]
     documents.check_joined(db, spec.dataset, settings, [question.id for question in questions])
     name = storable(spec.name or "").strip()
     if group_key(name) in runs.group_keys(db):
         raise BenchkitError(f"“{name}” is a group of participants. Give the run another name.")
     wanted = Run(name, spec.dataset, model, settings, environment)
     known = _existing(db, wanted, spec)
-    run = known or replace(wanted, name=name or _fresh_name(db, spec, model))
+    run = known or replace(wanted, name=name or _fresh_name(db, spec, model, settings))
     done = runs.answered(db, run) if known else set()
-    todo = [slot for slot in selection.slots(spec, questions) if slot not in done]
+    slots = selection.slots(spec, questions)
+    todo = [slot for slot in slots if slot not in done and slot[0] not in varied.skipped]
     limits = RunLimits(
         spec.concurrency or default_concurrency(run.environment),
         spec.price or own_price(db, model),
@@ -113,6 +118,7 @@ def _plan(db: Database, spec: RunSpec) -> Plan:
         limits,
         spec.asked,
         batches=api_batches.of_run(db, run),
+        varied=varied,
     )
     return replace(draft, notes=_notes(db, draft, {id for id, _ in done}))
 
@@ -127,8 +133,11 @@ def plan_resume(db: Database, run: Run, **changed_limits: Any) -> Plan:
     as_stored = replace(last_limits(db, run), max_cost=None, capped_together=[run.id])
     limits = replace(as_stored, **changed_limits)
     check_limits(db, run.model, limits)
-    by_id, batches = {q.id: q for q in questions}, api_batches.of_run(db, run)
-    return Plan(run, run.settings, False, by_id, todo, limits, batches=batches)
+    varied = variants.for_run(db, run.dataset, run.settings, questions)
+    todo = [slot for slot in todo if slot[0] not in varied.skipped]
+    by_id = {q.id: q for q in questions if q.id not in varied.skipped}
+    batches = api_batches.of_run(db, run)
+    return Plan(run, run.settings, False, by_id, todo, limits, batches=batches, varied=varied)
 
 
 def plan_cancelling(db: Database, run: Run) -> Plan:
@@ -159,6 +168,13 @@ def check_limits(db: Database, model: Model, limits: RunLimits) -> spending.Cap:
     return cap
 
 
+def as_asked(db: Database, plan: Plan, ids: Iterable[str]) -> dict[str, Question]:
+    """These questions of a plan, in the wording that its model gets."""
+    if plan.settings.variant:
+        return {id: plan.varied.changed[id] for id in ids}
+    return exams.in_versions(db, plan.run.dataset, {id: plan.questions[id].version for id in ids})
+
+
 def preview(db: Database, plan: Plan, id: str) -> list[Request]:
     """The requests for one question, in the order in which they would be sent."""
     dataset, settings = plan.run.dataset, plan.settings
@@ -167,11 +183,9 @@ def preview(db: Database, plan: Plan, id: str) -> list[Request]:
         slots = [(each, 1) for each in plan.questions]
         groups = batches.split(db, dataset, settings, slots, plan.together)
         group = next(group for group in groups if (id, 1) in group)
-        by_id = exams.in_versions(
-            db, dataset, {each: plan.questions[each].version for each, _ in group}
-        )
+        by_id = as_asked(db, plan, [each for each, _ in group])
         return [batches.request([by_id[each] for each, _ in group], settings, 1, references)]
-    question = exams.question(db, dataset, id, plan.questions[id].version)
+    question = as_asked(db, plan, [id])[id]
     return prompts.all_requests(
         question, settings, exams.images(db, question.images), references.of(question)
     )
@@ -190,6 +204,8 @@ def default_concurrency(environment: str) -> int:
 def _notes(db: Database, plan: Plan, answered: set[str]) -> tuple[str, ...]:
     run, settings, notes = plan.run, plan.settings, []
     with_images = sum(bool(question.images) for question in plan.questions.values())
+    if plan.varied.skipped:
+        notes.append(plan.varied.summary())
     if settings.condition == "none" and with_images:
         notes.append(
             f"Text only: the model will not see the images of {counted(with_images, 'question')}."
@@ -263,8 +279,9 @@ def _existing(db: Database, wanted: Run, spec: RunSpec) -> Run | None:
     return same
 
 
-def _fresh_name(db: Database, spec: RunSpec, model: Model) -> str:
+def _fresh_name(db: Database, spec: RunSpec, model: Model, settings: Settings) -> str:
     name = model.short_name
     if spec.condition != "none":
         name += f" + {spec.condition}"
-    return runs.unused_name(db, f"{name}, {spec.label}" if spec.label else name)
+    variant = SHUFFLED if spec.variant.strip().casefold() == SHUFFLED else settings.variant
+    return runs.unused_name(db, ", ".join(filter(None, (name, spec.label, variant))))

@@ -11,7 +11,7 @@ from benchkit.core.settings import SETTINGS, Prompting, RunSpec, Sampling, Setti
 from benchkit.core.text import some, storable
 from benchkit.providers import privacy
 from benchkit.store import Database, study_settings
-from benchkit.tasks import kinds, own_prompts, prompts
+from benchkit.tasks import kinds, own_prompts, prompts, variants
 
 # The model, the question and its form; all that would change how a reply comes back; and secrets,
 # since options are saved in the study and printed in the manuscript.
@@ -47,6 +47,7 @@ def settings(db: Database, spec: RunSpec, model: Model) -> Settings:
         "joined_by": spec.joined_by if spec.documents or spec.batch > 1 else None,
         "validator": spec.validator and providers.server_url("openai", spec.validator),
     }
+    given |= variants.settings(db, spec.dataset, spec.variant, spec.variant_seed, spec.shuffle)
     prompt = given.pop("prompt") or ("bare" if spec.batch > 1 else None)
     resolved = prompts.settings(
         own_prompts.library(db, spec.dataset), prompt, spec.specialty, **given

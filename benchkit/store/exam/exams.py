@@ -325,7 +325,7 @@ def _add_import(
 def _to_row(dataset: str, q: Question) -> dict[str, Any]:
     row = vars(q) | {"dataset": dataset, "wording": q.wording, "created_at": now()}
     row["key"] = q.full_key
-    del row["display_id"], row["either"]
+    del row["display_id"], row["either"], row["change"]
     return row | {name: json.dumps(row[name], ensure_ascii=False) for name in _JSON_COLUMNS}
 
 

@@ -357,6 +357,28 @@ MIGRATIONS = [
         marked_key TEXT[] NOT NULL, -- the key when a mark of right or wrong came in
         confidence DOUBLE, seconds DOUBLE, source TEXT NOT NULL, answered_at TIMESTAMP NOT NULL
     );
+
+    -- The user's own variants, as JSON. The latest row of a name counts, and NULL removes it.
+    CREATE TABLE own_variants (
+        number BIGINT DEFAULT nextval('row_order'), dataset TEXT NOT NULL, name TEXT NOT NULL,
+        kind TEXT NOT NULL, definition TEXT
+    );
+    -- Questions as a variant changed them, for models and reviewers. An id's latest row counts.
+    CREATE TABLE changed_questions (
+        number BIGINT DEFAULT nextval('row_order'), id TEXT NOT NULL, dataset TEXT NOT NULL,
+        variant TEXT NOT NULL, question TEXT NOT NULL, version INTEGER NOT NULL,
+        stem TEXT NOT NULL, context TEXT NOT NULL, options TEXT NOT NULL, images TEXT[] NOT NULL,
+        hint TEXT NOT NULL, removed TEXT NOT NULL, suggested TEXT NOT NULL,
+        own_key TEXT[] NOT NULL, for_key TEXT[] NOT NULL, -- each is empty where it does not apply
+        is_older BOOLEAN NOT NULL -- the user's version has since been given another wording
+    );
+    ALTER TABLE responses ADD COLUMN change_id TEXT DEFAULT '';
+    -- Whether a changed question is still a fair one. Without a reviewer, a design file said so.
+    CREATE TABLE variant_checks (
+        number BIGINT DEFAULT nextval('row_order'), id TEXT NOT NULL, change_id TEXT NOT NULL,
+        reviewer_id TEXT, is_fair BOOLEAN, note TEXT NOT NULL, undoes TEXT NOT NULL,
+        created_at TIMESTAMP NOT NULL
+    );
     """,
 ]
 

@@ -38,7 +38,7 @@ def gather(db: Database) -> None:
                 AND id NOT IN (SELECT response_id FROM labels)
         )
         SELECT r.id AS response_id, sha256(json_array(
-            runs.dataset, r.question, q.wording, q.checks, r.option_order,
+            runs.dataset, r.question, q.wording || r.change_id, q.checks, r.option_order,
             coalesce(runs.settings ->> 'letters', 'true'),
             if(r.flag IN ('cut_off', 'no_row', 'two_rows'), r.flag, ''),
             trim(r.text, E' \t\n\r')

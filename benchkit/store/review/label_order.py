@@ -13,6 +13,7 @@ reply on its card; see `identical.py`.
 """
 
 from benchkit.store.exam.exams import AS_SCORED
+from benchkit.store.variants.changed_questions import CHANGED, own_key_or
 
 REVIEWERS_NEEDED = """coalesce((
     SELECT arg_max(value, number)::INTEGER FROM choices WHERE kind = 'review' AND name = 'reviewers'
@@ -79,7 +80,8 @@ LABELS = f"""
         SELECT w.id FROM last_words w JOIN responses r ON r.id = response_id
         JOIN runs ON runs.id = run_id JOIN ({AS_SCORED}) k
             ON k.dataset = runs.dataset AND k.id = r.question AND k.version = r.version
-        WHERE verdict IN ('wrong', 'several') AND picked <> k.key
+        LEFT JOIN ({CHANGED}) x ON x.id = r.change_id
+        WHERE verdict IN ('wrong', 'several') AND picked <> {own_key_or("k.key")}
     ), votes AS (
         SELECT id, response_id, rank, turn, verdict, picked,
             ['correction', 'adjudication', 'review', 'group'][rank] AS source,

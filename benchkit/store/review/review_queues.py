@@ -14,7 +14,7 @@ from benchkit.store.review.label_order import LABELS, REVIEWERS_NEEDED
 from benchkit.store.review.wrong_replies import WRONG
 from benchkit.store.runs import present_name
 
-Task = Literal["waiting", "disagreements", "audit", "rating", "all"]
+Task = Literal["waiting", "disagreements", "audit", "rating", "all", "variants"]
 
 _MODES: dict[Task, Mode] = {"disagreements": "adjudication", "audit": "audit", "all": "unblinded"}
 # Each query is lent the table `asked`, of one row.
@@ -71,6 +71,8 @@ class Queue:
     questions: tuple[str, ...] = ()
     rubrics: tuple[str, ...] = ()
     seed: int = 0
+    dataset: str = ""  # this and the next are for the task "variants", which holds no replies
+    variant: str = ""
 
     @property
     def mode(self) -> Mode:

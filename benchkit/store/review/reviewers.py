@@ -27,8 +27,12 @@ def delete(db: Database, reviewer: Reviewer) -> None:
 
 
 def label_counts(db: Database) -> dict[str, int]:
-    """The number of replies that each person has labelled, by the person's id."""
-    sql = f"{LABELS} SELECT person, count(DISTINCT response_id) FROM given GROUP BY person"
+    """By each person's id, the number of replies and changed questions that they labelled."""
+    sql = f"""{LABELS} SELECT person, count(DISTINCT response_id) FROM (
+        SELECT person, response_id FROM given UNION ALL
+        SELECT coalesce(merged_into, r.id), change_id
+        FROM variant_checks JOIN reviewers r ON r.id = reviewer_id
+    ) GROUP BY person"""
     return dict(db.stream(sql))
 
 

@@ -10,7 +10,7 @@ from benchkit.core.settings import Settings, Slot
 from benchkit.store import Database
 from benchkit.store.exam import exams
 from benchkit.tasks import documents, prompts
-from benchkit.tasks.choice.reading import read_response, table
+from benchkit.tasks.choice.reading import read_response, removed_option, table
 
 
 def split(
@@ -62,7 +62,9 @@ def read(
         response = Response(
             run.id, question.id, question.version, call.repeat, text, order, (call.id,), flag
         )
-        answers.append(read_response(response, question.options, wanted_json=False))
+        response = replace(response, change_id=question.change_id)
+        answer = read_response(response, question.options, wanted_json=False)
+        answers.append(removed_option.read_again(answer, question))
     if unknown := [str(number) for number in rows if not 1 <= number <= len(questions)]:
         call = replace(call, quirks={**call.quirks, "unknown_numbers": ", ".join(unknown)})
     return [call], answers

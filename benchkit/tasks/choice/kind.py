@@ -6,7 +6,7 @@ from benchkit.core import shuffling
 from benchkit.core.records import Answer, Question, Reading, Request, Response
 from benchkit.tasks import tidy
 from benchkit.tasks.choice.prompts import PROMPTS
-from benchkit.tasks.choice.reading import extractor, read_response
+from benchkit.tasks.choice.reading import extractor, read_response, removed_option
 from benchkit.tasks.task_kind import (
     Analysis,
     MethodsWords,
@@ -25,7 +25,7 @@ def read(response: Response, question: Question, context: RunContext) -> Answer:
             tidy.comparable(question.options[each]) not in reply for each in answer.reading.picked
         ):
             return replace(answer, reading=Reading("unsure", words=answer.reading.words))
-    return answer
+    return removed_option.read_again(answer, question)
 
 
 def extractor_request(response: Response, question: Question, limit: int) -> Request:
@@ -52,7 +52,7 @@ CHOICE = TaskKind(
     ),
     prompts=PROMPTS,
     plain_prompt="bare",
-    own_settings=frozenset({"output", "shuffle", "batch"}),
+    own_settings=frozenset({"output", "shuffle", "batch", "variant"}),
     read=read,
     second_reader=SecondReader("extractor", extractor_request, extracted),
     analyses=tuple(each for each in Analysis if each != Analysis.CHECKS),

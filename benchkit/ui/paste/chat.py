@@ -18,7 +18,7 @@ from benchkit.tasks import kinds, own_prompts, prompts
 from benchkit.ui import frame
 from benchkit.ui.paste import chat_tables
 from benchkit.ui.run import run_form
-from benchkit.ui.widgets import kept_text, question, text
+from benchkit.ui.widgets import kept_text, question, text, variant_fields
 
 _ENVIRONMENTS = {
     "web": "A web chat",
@@ -73,6 +73,7 @@ def _new_run_form(db: Database, dataset: exams.Dataset) -> None:
                 name: words for name, words in wording.CONDITIONS.items() if name != "caption"
             }
             settings = replace(settings, condition=run_form.choose("Images", offered))
+    settings = variant_fields.for_chat(db, dataset, settings)
     where: list[str] = []
     if "batch" in kinds.KINDS[dataset.kind].own_settings and settings.condition == "none":
         with st.expander("Many questions in one prompt, and reference documents"):
@@ -91,9 +92,10 @@ def _new_run_form(db: Database, dataset: exams.Dataset) -> None:
 def _paste_form(db: Database, run: Run) -> None:
     if run.environment == "web" and privacy.of(db).local_only:
         raise privacy.refusal("a web chat")
+    if not (questions := {q.id: q for q in pasted_replies.questions_of(db, run)}):
+        raise BenchkitError("This run's variant no longer fits any question. Choose another model.")
     if run.settings and run.settings.batch > 1:
         return chat_tables.paste_form(db, run, run.settings)
-    questions = {q.id: q for q in exams.questions(db, run.dataset)}
     pasted = {response.question: response for response in replies.responses(db, run)}
     todo = [id for id in questions if id not in pasted]
     done = len(questions) - len(todo)
@@ -129,13 +131,16 @@ def _unsaved_versions(db: Database, run: Run, questions: Container[str]) -> dict
 
 def _wording(db: Database, run: Run, current: Question, answered: int | None) -> Question:
     """A reply's letters mean what they meant in its prompt, so that is the one to show."""
-    if answered is None or answered == current.version:
-        return current
-    old = exams.question(db, run.dataset, current.id, answered)
-    if _request(db, run, old) == _request(db, run, current):
+    now, old = (
+        pasted_replies.as_asked(db, run, {current.id: version}).get(current.id)
+        for version in (current.version, answered or current.version)
+    )
+    if not (old := old or now):
+        raise BenchkitError("This run's variant no longer fits this question. Choose another.")
+    if not now or _request(db, run, old) == _request(db, run, now):
         return old
     label = "The question has changed since this reply. Ask it again, in its new wording"
-    return current if st.checkbox(label, key=f"anew {run.id} {old.id} {old.version}") else old
+    return now if st.checkbox(label, key=f"anew {run.id} {old.id} {old.version}") else old
 
 
 def _reply(db: Database, run: Run, asked: Question, earlier: Response | None) -> None:
@@ -164,7 +169,7 @@ def _next(ids: list[str], todo: list[str], last: str | None) -> str:
 
 def _request(db: Database, run: Run, asked: Question) -> Request:
     assert run.settings is not None
-    return prompts.answer_request(asked, run.settings, images=exams.images(db, asked.images))
+    return prompts.all_requests(asked, run.settings, exams.images(db, asked.images))[-1]
 
 
 def _prompt(db: Database, run: Run, asked: Question) -> None:

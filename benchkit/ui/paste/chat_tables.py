@@ -53,7 +53,9 @@ def paste_form(db: Database, run: Run, settings: Settings) -> None:
     saved = pasted_replies.tables(db, run)
     if not (asked := _choose(db, run, saved, upcoming)):
         return
-    by_id = exams.in_versions(db, run.dataset, dict(asked))
+    by_id = pasted_replies.as_asked(db, run, dict(asked))
+    if len(by_id) < len(asked):
+        raise BenchkitError("This run's variant no longer fits this prompt. Choose another.")
     questions = [by_id[id] for id, _ in asked]
     left, right = st.columns(2)
     with left:

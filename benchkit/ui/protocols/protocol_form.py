@@ -6,13 +6,15 @@ from typing import Any
 import streamlit as st
 
 from benchkit import protocols, runner
+from benchkit.core.errors import BenchkitError
+from benchkit.protocols import robustness
 from benchkit.protocols.design import Name, ProtocolDesign
 from benchkit.runner import background
 from benchkit.store import Database
 from benchkit.store.exam import exams
 from benchkit.ui import frame
 from benchkit.ui.run import run_form
-from benchkit.ui.widgets import launch, model_picker, references, watching
+from benchkit.ui.widgets import launch, model_picker, references, variant_fields, watching
 
 
 def show(db: Database) -> None:
@@ -94,6 +96,12 @@ def _own_fields(
         second = model_picker.one(db, "second environment")
         fields["second_environment"] = next(iter(second.models), "")
         picked.keys |= second.keys
+    if name == "robustness":
+        fields["variants"] = variant_fields.several(
+            db, dataset.name, "protocol", robustness.USUAL_VARIANTS
+        )
+        if not fields["variants"]:
+            raise BenchkitError("Choose at least one variant.")
     if name == "references":
         fields["documents"], fields["joined_by"] = references.show(db, dataset.name, "protocol")
         forms = st.multiselect(
@@ -109,6 +117,7 @@ def _own_fields(
 
 def _shared_fields(db: Database, dataset: exams.Dataset, name: Name) -> dict[str, Any]:
     is_search, paper = name == "settings-search", "As in the paper"
+    paper = "Usual" if name == "robustness" else paper
     label = (
         "Tune on the questions tagged, such as other years"
         if is_search

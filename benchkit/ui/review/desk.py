@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Label, Rubric, new_id
 from benchkit.core.text import counted, sentences
-from benchkit.review import cards, intake, packet, queues, reviewers, rubrics
+from benchkit.review import cards, intake, packet, queues, reviewers, rubrics, variant_checks
 from benchkit.store import Database, outcomes
 from benchkit.store.review import identical, labels
 
@@ -152,7 +152,9 @@ def _deck_data(db: Database, deck: _Deck, message: _Message, saved: list[Label])
         "images": cards.pictures(db, pictures),
         "finished": [at for at in message.near if deck.ids[at] in finished],
         "deleted": [at for at in wanted if deck.ids[at] not in by_id],
-        "effects": {label.id: _effect(db, label) for label in saved[-1:]},
+        "effects": {
+            label.id: _effect(db, label) for label in saved[-1:] if deck.queue.task != "variants"
+        },
     }
 
 
@@ -184,6 +186,9 @@ def _effect(db: Database, label: Label) -> str:
 
 
 def _end_message(db: Database, deck: _Deck) -> str:
+    if deck.queue.task == "variants":
+        standing = variant_checks.standing(db, deck.queue.dataset, deck.queue.variant)
+        return f"Nothing of this variant is left for you to check. {standing}"
     task, sizes = deck.queue.task, queues.sizes(db, deck.queue.reviewer)
     if task == "audit" and sizes["unaudited"]:
         return (

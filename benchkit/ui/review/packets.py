@@ -57,7 +57,7 @@ def _packet_form(db: Database) -> None:
     reviewer = " ".join((reviewer or "").split())
     sizes = queues.sizes(db, reviewer)
     titles: dict[queues.Task, str] = {
-        task: title if task == "rating" else f"{title} ({_size(sizes, task)})"
+        task: title if task in ("rating", "variants") else f"{title} ({_size(sizes, task)})"
         for task, title in tasks.TASKS.items()
         if task != "all"
     }
@@ -65,8 +65,9 @@ def _packet_form(db: Database) -> None:
     limit = st.number_input("At most so many cards", 1, None, None, placeholder="All", width=300)
     ids = queues.ids(db, queue)[:limit]
     name = " ".join(["review packet", *re.findall(r"\w+", reviewer)])
+    size = queues.size_in_words(queues.replies_on(db, ids), len(ids))
     download_buttons(
-        f"Download the packet of {queues.size_in_words(queues.replies_on(db, ids), len(ids))}",
+        f"Download the packet of {counted(len(ids), 'question') if queue.variant else size}",
         name,
         packet.estimated_size(db, ids),
         lambda in_parts: packet.make(db, queue, limit, in_parts),

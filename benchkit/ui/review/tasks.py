@@ -8,7 +8,7 @@ from benchkit.analysis import wording
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Rubric
 from benchkit.core.text import counted, sentences
-from benchkit.review import queues, rubrics
+from benchkit.review import queues, rubrics, variant_checks
 from benchkit.review.queues import Task
 from benchkit.store import Database, manuscript_choices, replies, runs
 from benchkit.store.review import review_queues
@@ -22,6 +22,7 @@ TASKS: dict[Task, str] = {
     "audit": "Audit the machines' readings",
     "rating": "Rate replies by a rubric",
     "all": "Look through all, not blind",
+    "variants": "Check the questions of a variant",
 }
 
 
@@ -36,7 +37,8 @@ def revisit(db: Database, run: str, question: str, repeat: int) -> None:
 
 def choose(db: Database, key: str, titles: dict[Task, str], reviewer: str = "") -> queues.Queue:
     known = rubrics.of(db)
-    offered = [task for task in titles if task != "rating" or known]
+    varied = variant_checks.offered(db)
+    offered = [task for task in titles if {"rating": known, "variants": varied}.get(task, True)]
     if st.session_state.get(f"{key} task") not in offered:
         st.session_state.pop(f"{key} task", None)
     # Nothing beside the desk takes typing, so that the desk can have the keys.
@@ -49,6 +51,8 @@ def choose(db: Database, key: str, titles: dict[Task, str], reviewer: str = "") 
         filter_mode=None,
     )
     queue = queues.Queue(task, reviewer)
+    if task == "variants":
+        return _of_variant(queue, varied, key)
     usable = [r for r in known.values() if task in queues.WITH_KEY or not r.shows_key]
     if usable:
         queue = replace(queue, rubrics=_chosen_rubrics(usable, task, key))
@@ -57,6 +61,22 @@ def choose(db: Database, key: str, titles: dict[Task, str], reviewer: str = "") 
     if task == "rating" and any(known[name].shows_key for name in queue.rubrics):
         _about_the_key(db, queue, is_packet=key == "packet")
     return queue
+
+
+def _of_variant(queue: queues.Queue, offered: list[tuple[str, str]], key: str) -> queues.Queue:
+    if st.session_state.get(f"{key} variant") not in offered:
+        st.session_state.pop(f"{key} variant", None)
+    has_several = len({dataset for dataset, _ in offered}) > 1
+    dataset, variant = st.selectbox(
+        "Variant",
+        offered,
+        format_func=lambda each: f"{each[1]} ({each[0]})" if has_several else each[1],
+        key=f"{key} variant",
+        width=300,
+        filter_mode=None,
+    )
+    st.caption("These cards show the key. Whoever also reads replies blind should do that first.")
+    return replace(queue, dataset=dataset, variant=variant)
 
 
 def _about_the_key(db: Database, queue: queues.Queue, is_packet: bool) -> None:

@@ -9,13 +9,20 @@ import streamlit as st
 
 from benchkit import runner
 from benchkit.core.errors import BenchkitError
-from benchkit.core.settings import SETTINGS
+from benchkit.core.settings import PLAIN, SETTINGS
 from benchkit.runner.plans import resolve
 from benchkit.store import Database
 from benchkit.store.exam import exams, grouping
 from benchkit.tasks import kinds, own_prompts
 from benchkit.ui import frame
-from benchkit.ui.widgets import launch, model_picker, references, setting_fields, subgroup_field
+from benchkit.ui.widgets import (
+    launch,
+    model_picker,
+    references,
+    setting_fields,
+    subgroup_field,
+    variant_fields,
+)
 
 
 def show(db: Database) -> None:
@@ -96,7 +103,22 @@ def _specs(db: Database, dataset: exams.Dataset, models: list[str]) -> list[runn
         spec = replace(
             spec, documents=[d.reference for d in attached], joined_by=joined_by, documents_as=form
         )
-    return runner.grid(spec, models, chosen, conditions, temperatures)
+    changed: list[str] = []
+    if "variant" in kind.own_settings:
+        with st.expander(variant_fields.TITLE):
+            spec, changed = _variants(db, spec)
+    return runner.grid(spec, models, chosen, conditions, temperatures, changed)
+
+
+def _variants(db: Database, spec: runner.RunSpec) -> tuple[runner.RunSpec, list[str]]:
+    st.caption("Does a model reason, or remember? Change the questions, and measure the drop.")
+    if not (chosen := variant_fields.several(db, spec.dataset, "run")):
+        return spec, []
+    help = "Each variant is compared with these. Replies that the study has are not paid for again."
+    plain = [PLAIN] if st.checkbox("Also ask the plain questions", True, help=help) else []
+    seed = setting_fields.show("variant_seed")
+    variant_fields.preview(db, spec.dataset, chosen, seed, "run")
+    return replace(spec, variant_seed=seed), [*plain, *chosen]
 
 
 def tag_filter(db: Database, dataset: str, label: str, key: str) -> list[str]:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from benchkit.analysis import results as loading
 from benchkit.analysis import tabs, wording
-from benchkit.analysis.parts import conditions, models, subgroups
+from benchkit.analysis.parts import conditions, models, subgroups, variant_pairs, variants
 from benchkit.analysis.parts.humans import groups
 from benchkit.analysis.results import Results, View
 from benchkit.core.errors import BenchkitError
@@ -58,6 +58,7 @@ def show(db: Database) -> None:
         Analysis.COMPARE: _compare,
         Analysis.SUBGROUPS: _by_subgroup,
         Analysis.IMAGES: _images,
+        Analysis.VARIANTS: _variants,
         Analysis.MODELS: _models,
         Analysis.EXAM: exam.show,
         Analysis.REPLIES: _replies,
@@ -180,6 +181,10 @@ def _images(results: Results) -> None:
         "Run one model on the text only and, with the same settings, with the images, its own "
         "description or a hint. They are compared here.",
     )
+
+
+def _variants(results: Results) -> None:
+    exhibit.show_all(variants.exhibits_of(results), variant_pairs.loaded(results))
 
 
 def _models(results: Results) -> None:

@@ -12,7 +12,6 @@ from benchkit.analysis import wording
 from benchkit.core.settings import SETTINGS
 from benchkit.providers import batch_api, prices
 from benchkit.store import Database
-from benchkit.store.exam import exams
 from benchkit.ui.widgets import cap_field, local, question, text
 
 
@@ -130,11 +129,11 @@ def preview(db: Database, plans: Sequence[runner.Plan]) -> None:
     outlines = list(plan.questions.values())
     if plan.settings.condition != "none":
         outlines.sort(key=lambda q: not (q.images or q.has_hint))
-    versions = {q.id: q.version for q in outlines[:500]}
-    questions = exams.in_versions(db, plan.run.dataset, versions)
+    ids = [q.id for q in outlines[:500]]
+    questions = runner.as_asked(db, plan, ids)
     id = st.selectbox(
         "The request for this question",
-        list(versions),
+        ids,
         format_func=lambda id: question.label(
             replace(questions[id], display_id=plan.questions[id].display_id)
         ),

@@ -1,0 +1,229 @@
+"""The Methods and the Results on the variants of the questions."""
+
+from collections.abc import Sequence
+
+from benchkit.analysis import wording
+from benchkit.analysis.exhibits import Row
+from benchkit.analysis.parts import variant_pairs
+from benchkit.analysis.wording import percent
+from benchkit.core.settings import SHUFFLED
+from benchkit.core.text import counted, sentences
+from benchkit.manuscript.document import Block, Heading, blank, unfinished
+from benchkit.manuscript.prose import phrases
+from benchkit.manuscript.report import Report
+from benchkit.store import replies
+from benchkit.store.variants import checks, own
+from benchkit.tasks import variants
+
+_MOST_PAIRS = 2  # of one variant that are given one by one
+
+
+def _by_variant(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    grouped: dict[str, list[Row]] = {}
+    for row in rows:
+        grouped.setdefault(row["variant"], []).append(row)
+    return grouped
+
+
+def methods(report: Report) -> list[Block]:
+    """It holds wherever the exhibits are placed, since the variants were run all the same."""
+    if not (rows := report.rows("variants")):
+        return []
+    grouped = _by_variant(rows)
+    number = report.count("variants", len(grouped), "variant")
+    described = [_described(report, name, own) for name, own in grouped.items()]
+    return [
+        Heading("Variants of the questions"),
+        sentences(f"We asked {number} of the questions, each in a run of its own.", *described),
+        sentences(
+            _checks(report, [name for name in grouped if name != SHUFFLED]), _reading(report)
+        ),
+        sentences(
+            any(row["n"] for row in rows)
+            and "Each variant was paired with the same model and settings on the plain questions, "
+            "over the questions that it changed, by the methods that are given below for two "
+            "models.",
+            *dict.fromkeys(
+                "Accuracy from the options alone was set against chance by the "
+                f"{row['chance_test']}."
+                for row in rows
+                if row["chance_test"]
+            ),
+        ),
+    ]
+
+
+def _described(report: Report, name: str, rows: Sequence[Row]) -> str:
+    results = report.results
+    if name == SHUFFLED:
+        return f"In “{name}”, the options were put in a random order."
+    variant = variants.named(results.db, results.dataset, name)
+    runs = [each.run for each in variant_pairs.of(results) if each.variant == name]
+    seeds = sorted({run.settings.variant_seed for run in runs if run.settings})
+    seed = f" (seed {wording.joined([*map(str, seeds)])})" if variant.is_seeded else ""
+    is_version = own.kinds(results.db, results.dataset).get(name) == "version"
+    origin = blank(f"what the version “{name}” is, and who made it") if is_version else ""
+    skips = {row["skipped_because"]: row["skipped"] for row in rows}
+    reason = max(skips, key=skips.__getitem__)
+    most = report.count(f"questions skipped in {name}", skips[reason], "question")
+    return sentences(
+        f"In “{name}”, {variant.methods}{seed}{origin and f': {origin}'}.",
+        reason and f"It skipped {'up to ' if len(skips) > 1 else ''}{most}: {reason}.",
+    )
+
+
+def _checks(report: Report, names: Sequence[str]) -> str:
+    results, parts, unchecked = report.results, [], []
+    every = variant_pairs.loaded(results)
+    for name in names:
+        said = checks.in_force(results.db, results.dataset, name)
+        counted_ids = {
+            response.change_id
+            for each in variant_pairs.of(results)
+            if each.variant == name
+            for asked in [set(every.scores["question"][every.scores["run"] == each.run.name])]
+            for response in replies.responses(results.db, each.run)
+            if response.question in asked
+        }
+        people = {each.person for each in said if each.person}
+        unfair = {each.question for each in said if each.person and not each.is_fair}
+        seen = counted_ids & {each.change_id for each in said if each.person}
+        if not seen and not unfair:
+            unchecked.append(f"“{name}”")
+            continue
+        which = (
+            "all" if seen == counted_ids else f"{report.count(f'checked in {name}', len(seen))} of"
+        )
+        parts.append(
+            f"In “{name}”, {report.count(f'people who checked {name}', len(people), 'reviewer')} "
+            "checked whether the key was still the one best answer, and left out "
+            f"{report.count(f'left out of {name}', len(unfair))}; {which} the "
+            f"{report.count(f'changed in {name}', len(counted_ids), 'changed question')} that we "
+            "report had been checked."
+        )
+    who = blank("the training of those who checked the changed questions")
+    return sentences(
+        *parts,
+        parts and f"Those who checked were {who}.",
+        unchecked and f"No physician checked the changed questions of {wording.joined(unchecked)}.",
+    )
+
+
+def _reading(report: Report) -> str:
+    results = report.results
+    names = [
+        each.run.name for each in variant_pairs.of(results) if each.run.name not in results.names
+    ]
+    every = variant_pairs.loaded(results)
+    if (scores := every.scores[every.scores["run"].isin(names)]).empty:
+        return ""
+    is_open = scores["outcome"] == "pending"
+    by = scores["read_by"][~is_open].value_counts()
+    others = [
+        f"{report.count(f'responses to variants, read by {words}', by[reader])} by {words}"
+        for reader, words in (("model", "a second model"), ("person", "a reviewer"))
+        if reader in by
+    ]
+    missing = int(every.counts["missing"][names].sum())
+    return sentences(
+        f"The {report.count('responses to variants', len(scores), 'response')} to changed "
+        "questions, which the other counts and results leave out, were read in the same way, with "
+        "the question as the model saw it" + (f" ({wording.joined(others)})." if others else "."),
+        is_open.any()
+        and unfinished(f"Of the responses to variants, {is_open.sum():,} await review.", "Review"),
+        missing and unfinished(f"The variants lack {counted(missing, 'response')}.", "Run"),
+    )
+
+
+def findings(report: Report, is_brief: bool = False) -> str:
+    rows = [row for row in report.reported_rows("variants") if row["n"] and not row["is_unread"]]
+    if not rows:
+        cited = "" if is_brief else report.cite("table variants")
+        return cited and f"No variant can yet be compared with the plain questions{cited}."
+    if is_brief:
+        worst = min(rows, key=lambda row: row["difference"])
+        which = "the lowest of " + counted(len(rows), "such difference") if rows[1:] else ""
+        return (
+            f"With the questions changed (“{worst['variant']}”), the accuracy of {worst['model']} "
+            f"{_went(worst)} ({phrases.difference(worst)}){which and f', {which}'}."
+        )
+    return sentences(
+        "We compared each model with itself on the plain questions"
+        f"{report.cite('figure variants', 'table variants')}.",
+        *(_change(report, name, own) for name, own in _by_variant(rows).items()),
+        _removed(report, rows),
+        _suggested(report, rows),
+        _chance(report),
+    )
+
+
+def _went(row: Row) -> str:
+    before, after = percent(row["accuracy_plain"]), percent(row["accuracy"])
+    return f"stayed at {before}%" if before == after else f"went from {before}% to {after}%"
+
+
+def _change(report: Report, name: str, rows: Sequence[Row]) -> str:
+    if len(rows) <= _MOST_PAIRS:
+        each = ", and that ".join(
+            f"of {row['model']} {_went(row)} on {counted(row['n'], 'question')} "
+            f"({phrases.difference(row)}), with {row['right_to_wrong']:,} turning from right to "
+            f"wrong and {row['wrong_to_right']:,} back"
+            for row in rows
+        )
+        return f"In “{name}”, the accuracy {each}."
+    low, high = (pick(rows, key=lambda row: row["difference"]) for pick in (min, max))
+    drops = report.count(f"significant drops in {name}", len(phrases.significant(rows, -1)))
+    return (
+        f"In “{name}”, the change in accuracy ranged from {percent(low['difference'])} "
+        f"({low['model']}) to {percent(high['difference'])} percentage points ({high['model']}), "
+        f"with a statistically significant drop in {drops} of "
+        f"{report.count(f'comparisons in {name}', len(rows), 'comparison')}."
+    )
+
+
+def _removed(report: Report, rows: Sequence[Row]) -> str:
+    counts = [row["named_removed"] for row in rows if row["named_removed"] is not None]
+    if not counts or not (cited := report.cite("table removed or suggested")):
+        return ""
+    number = report.count("responses that gave the removed answer", sum(counts), "response")
+    if not sum(counts):
+        return f"No response gave the removed answer in place of an option{cited}."
+    return f"In {number}, not scored as correct, a model gave the removed answer instead{cited}."
+
+
+def _suggested(report: Report, rows: Sequence[Row]) -> str:
+    rows = [row for row in rows if row["chose_suggested_plain"] is not None]
+    if not rows or not (cited := report.cite("table removed or suggested")):
+        return ""
+    chosen, anyway = (sum(r[f"chose_suggested{end}"] for r in rows) for end in ("", "_plain"))
+    return (
+        "The suggested option was chosen in "
+        f"{report.count('responses that followed a suggestion', chosen, 'response')}, and in "
+        f"{report.count('the same options, unprompted', anyway)} without the suggestion{cited}."
+    )
+
+
+def _chance(report: Report) -> str:
+    if not (rows := report.tested(report.reported_rows("chance"))):
+        return ""
+    ends = dict.fromkeys(f"{percent(pick(r['alone'] for r in rows))}%" for pick in (min, max))
+    chances = dict.fromkeys(f"{percent(pick(r['chance'] for r in rows))}%" for pick in (min, max))
+    above = sum(r["alone"] > r["chance"] and r["p_chance"] < 0.05 for r in rows)
+    verdict = (
+        f"significantly above it for {report.count('models above chance', above)} of {len(rows)}"
+        if rows[1:]
+        else wording.p_value(rows[0]["p_chance"])
+    )
+    return (
+        f"From the options alone, accuracy was {' to '.join(ends)}, where chance was "
+        f"{' to '.join(chances)} ({verdict}){report.cite('table chance')}."
+    )
+
+
+def limitation(report: Report) -> str:
+    rows = [row for row in report.rows("variants") if row["variant"] != SHUFFLED]
+    return (
+        "A variant can make a question harder in itself, so a drop does not prove memorisation."
+        if rows
+        else ""
+    )

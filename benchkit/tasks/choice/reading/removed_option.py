@@ -1,0 +1,48 @@
+"""Replies that name the right option of a question from which a variant has removed it."""
+
+import re
+from dataclasses import replace
+from string import ascii_uppercase
+
+from benchkit.core import shuffling
+from benchkit.core.records import Answer, Question, Reading
+from benchkit.tasks import tidy
+from benchkit.tasks.choice.reading.rules import read_answer
+
+_NONE_OF_THEM = re.compile(r"\bnone of (?:the|these|them|those)\b")
+
+
+def is_named(reply: str, question: Question) -> bool:
+    """Whether a reply has the removed option's words, other than within another option's."""
+    if not question.change or not (removed := tidy.comparable(question.change.removed)):
+        return False
+    text = tidy.comparable(tidy.after_thinking(reply))
+    for option in map(tidy.comparable, question.options.values()):
+        if removed in option:
+            text = text.replace(option, " ")
+    # Only Latin letters and digits bound a word, since some scripts have no spaces.
+    return bool(re.search(rf"(?<![a-z0-9]){re.escape(removed)}(?![a-z0-9])", text))
+
+
+def read_again(answer: Answer, question: Question) -> Answer:
+    """To give the removed option as the answer is to answer outside the options."""
+    response, first = answer.response, answer.reading
+    if not question.change or not is_named(response.text, question):
+        return answer
+    if first.read_by == "structured" or response.flag:
+        return answer
+    shown = shuffling.shown_options(question.options, response.option_order)
+    if not (spare := ascii_uppercase[len(shown) :][:1]):
+        return answer
+    second = read_answer(response.text, {**shown, spare: question.change.removed})
+    says_none = _NONE_OF_THEM.search(tidy.comparable(tidy.after_thinking(response.text)))
+    if first.picked == question.change.for_key:
+        # "B. Gallstones" may recall the exam's letter, and not choose what now stands there.
+        return (
+            answer if says_none else replace(answer, reading=Reading("unsure", words=first.words))
+        )
+    if second.picked == (spare,) and not first.picked and not says_none:
+        return replace(answer, reading=Reading("outside", words=second.words))
+    if first.picked and spare in second.picked:
+        return replace(answer, reading=Reading("unsure", words=first.words))
+    return answer

@@ -1,0 +1,146 @@
+"""Variants: seeded changes made to a question when it is asked. The exam stays as it is."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from benchkit.core.errors import BenchkitError
+from benchkit.core.records import Change, OwnVariant, Question
+from benchkit.core.settings import PLAIN, SHUFFLED, Settings
+from benchkit.core.text import counted
+from benchkit.store import Database
+from benchkit.store.exam import exams
+from benchkit.store.variants import checks
+from benchkit.store.variants import own as stored
+from benchkit.tasks import kinds
+from benchkit.tasks.variants import library, own
+from benchkit.tasks.variants.library import Unfit, Variant
+
+LEFT_OUT = "a change that was found unfair when checked"
+ABOUT_SHUFFLING = "The options in another order. It shows a preference for a position."
+
+
+@dataclass(frozen=True)
+class Varied:
+    """What a variant makes of some questions. Both are by their ids."""
+
+    variant: str = ""
+    changed: dict[str, Question] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # each with its reason
+    source: OwnVariant | None = None  # where it is the user's
+
+    def summary(self) -> str:
+        total = counted(len(self.changed) + len(self.skipped), "question")
+        fits = f"“{self.variant}” fits {len(self.changed):,} of {total}."
+        return f"{fits} It skips {reasons(self.skipped.values())}." if self.skipped else fits
+
+    def require_any(self, dataset: str) -> None:
+        if self.skipped and not self.changed:
+            raise BenchkitError(
+                f"{self.summary()} Choose another variant, or other questions of “{dataset}”."
+            )
+
+
+def reasons(skipped: Iterable[str]) -> str:
+    return "; ".join(f"{n:,} with {reason}" for reason, n in Counter(skipped).most_common())
+
+
+def apply_to(db: Database, dataset: str) -> bool:
+    """Whether the dataset's kind of task has variants."""
+    return "variant" in kinds.of_dataset(db, dataset).own_settings
+
+
+def names(db: Database, dataset: str) -> list[str]:
+    """Of those that change a question's wording."""
+    built_in = [each.name for each in library.BUILT_IN]
+    return list(dict.fromkeys([*built_in, *stored.kinds(db, dataset)]))
+
+
+def named(db: Database, dataset: str, name: str) -> Variant:
+    # The user's own win, so that a later release's new variant cannot replace one of them.
+    name = exact_name(db, dataset, name)
+    if source := stored.load(db, dataset, name):
+        return own.variant(source)
+    return next(each for each in library.BUILT_IN if each.name == name)
+
+
+def exact_name(db: Database, dataset: str, typed: str) -> str:
+    exams.require(db, dataset)
+    if not apply_to(db, dataset):
+        raise BenchkitError(
+            f"Variants are for multiple-choice questions, and “{dataset}” has none. Ask it as it "
+            "is (without --variant)."
+        )
+    known = names(db, dataset)
+    if name := next((each for each in known if each.casefold() == typed.strip().casefold()), ""):
+        return name
+    raise BenchkitError(
+        f"“{dataset}” has no variant “{typed}”. Choose from: {', '.join(known)}. Or add one of "
+        "your own, under “Variants” on the Run page (benchkit variants)."
+    )
+
+
+def settings(
+    db: Database, dataset: str, name: str, seed: int, shuffle: int | None
+) -> dict[str, Any]:
+    """The settings that a variant's name comes to. A seed that changes nothing makes no new run."""
+    plain = {"variant": "", "variant_seed": 0}
+    if name.strip().casefold() in ("", PLAIN):
+        return plain
+    if name.strip().casefold() == SHUFFLED:
+        return plain | {"shuffle": seed if shuffle is None else shuffle}
+    variant = named(db, dataset, name)
+    return {"variant": variant.name, "variant_seed": seed if variant.is_seeded else 0}
+
+
+def apply(variant: Variant, dataset: str, questions: Iterable[Question], seed: int) -> Varied:
+    varied = Varied(variant.name)
+    for question in questions:
+        try:
+            new = variant.change(question, seed)
+        except Unfit as reason:
+            varied.skipped[question.id] = str(reason)
+            continue
+        both = [dataset, variant.name, question.id, question.wording, new.wording, new.hint]
+        id = hashlib.sha256(json.dumps(both).encode()).hexdigest()[:32]
+        change = replace(new.change or Change(), variant=variant.name, id=id)
+        varied.changed[question.id] = replace(new, change=change)
+    return varied
+
+
+def checked(db: Database, varied: Varied) -> Varied:
+    """Without the questions that a check has left out."""
+    left_out = checks.left_out(db)
+    unfair = {id: LEFT_OUT for id, each in varied.changed.items() if each.change_id in left_out}
+    kept = {id: each for id, each in varied.changed.items() if id not in unfair}
+    return replace(varied, changed=kept, skipped=varied.skipped | unfair)
+
+
+def of_exam(db: Database, dataset: str, name: str, seed: int = 0) -> Varied:
+    """What the variant makes of all the dataset's questions, before any check."""
+    return apply(named(db, dataset, name), dataset, exams.questions(db, dataset), seed)
+
+
+def for_run(
+    db: Database, dataset: str, asked: Settings, chosen: Sequence[exams.Outline | Question]
+) -> Varied:
+    """Empty for a run without a variant."""
+    if not asked.variant:
+        return Varied()
+    versions: Mapping[str, int] = {each.id: each.version for each in chosen}
+    with db.transaction():
+        by_id = exams.in_versions(db, dataset, versions)
+        variant, source = named(db, dataset, asked.variant), stored.load(db, dataset, asked.variant)
+        varied = apply(variant, dataset, (by_id[id] for id in versions), asked.variant_seed)
+        return checked(db, replace(varied, source=source))
+
+
+def require_unchanged(db: Database, dataset: str, varied: Varied) -> None:
+    if varied.source and varied.source != stored.load(db, dataset, varied.variant):
+        raise BenchkitError(
+            f"The variant “{varied.variant}” was changed meanwhile, as in another tab. Look at it, "
+            "and start again."
+        )
