@@ -111,6 +111,7 @@ class Study:
         skip_bad_rows: bool = False,
         human: str | None = None,
         marks: bool = False,
+        variant: str = "",
     ) -> str:
         """Add replies that were made elsewhere. Returns what was added, in words.
 
@@ -130,7 +131,7 @@ class Study:
         files = reply_import.read(self._db, dataset, paths, choices, key_base)
         files = files if run is None else reply_import.as_one_run(files, run)
         chosen = imported_runs.checked_count(count) if count else None
-        options = reply_import.SaveOptions(key_base, replace, chosen)
+        options = reply_import.SaveOptions(key_base, replace, chosen, variant.strip().lower())
         intake = reply_import.save(self._db, files, options, skip_bad_rows)
         _warn(intake.problems)
         return sentences(intake.summary(), files.note)

@@ -21,6 +21,7 @@ def main(data: str, released: str, *peers: str) -> None:
         ("importing",),
         ("printed", data),
         ("intervals",),
+        ("judges",),
         ("scale",),
         ("export", released),
         ("large_files",),

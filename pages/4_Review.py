@@ -1,7 +1,8 @@
 from functools import partial
 
+from benchkit.review import marking
 from benchkit.ui import frame
-from benchkit.ui.review import arranging, machines, packets, people, sitting, tasks
+from benchkit.ui.review import arranging, judging, machines, packets, people, sitting, tasks
 
 db = frame.page("Review")
 parts = {
@@ -13,4 +14,6 @@ parts = {
     "Set up": arranging.show,
     "Agreement and history": arranging.agreement_and_history,
 }
+if marking.applies(db):
+    parts = {"Review here": tasks.show, "Judge open answers": judging.show} | parts
 frame.lazy_tabs({name: partial(part, db) for name, part in parts.items()}, "review tabs")

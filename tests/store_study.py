@@ -13,10 +13,12 @@ from functools import partial
 from pathlib import Path
 
 from benchkit import Study, runner
+from benchkit.core.records import Model
 from benchkit.core.settings import Settings
 from benchkit.datasets import exam_import, mending, pasted_replies, renaming
 from benchkit.review import queues, reviewers, unusable, variant_checks
 from benchkit.review.sitting import roster
+from benchkit.runner import auxiliary_calls, background, judging
 from benchkit.store import (
     analysis_plans,
     manuscript_choices,
@@ -28,8 +30,10 @@ from benchkit.store import (
 )
 from benchkit.store.exam import corrections, pass_marks, unsaved
 from benchkit.store.file import schema
+from benchkit.store.review import marks
 from tests.batch_server import BatchServer
 from tests.helpers import HEADER, ROOT, add_replies, exam_rows, label, picture, wait_for, write_csv
+from tests.open_answers import add_open, by_word, mark_all
 from tests.people import add_people
 
 STORED = ROOT / "tests" / "studies"
@@ -149,6 +153,21 @@ def vary_the_questions(study, db, folder):
     variant_checks.decide(db, "varied", "none-of-the-others", ["q2"], False, "Reviewer A")
 
 
+def mark_open_answers(study, db, folder):
+    add_open(study, folder, 2)
+    add_replies(study, folder, "open", advice=["Rest, and water.", "Surgery."])
+    run = runs.named(db, "advice")
+    judged = judging.plan(db, Model("openai", "judge", "http://models.invalid"), [run])
+    with BatchServer() as server:
+        os.environ["http_proxy"], server.answer = server.url, by_word
+        limits = auxiliary_calls.limits(db, judged.model, price=(1, 1))
+        judging.judge_replies(db, judged, limits, background.BackgroundTask())
+    marks.set_sample(db, marks.Sample(1, 0))
+    mark_all(db, "Reviewer A", lambda card, words: "not met", "sample")
+    file = write_csv(folder / "j.csv", [["id", "reply"], ["q1", "A colonoscopy."]])
+    study.import_responses(file, dataset="varied", variant="open")
+
+
 def leave_a_batch(study, db, folder):
     """Its address is fixed, and the scripted server is reached as the proxy."""
     study.import_questions(write_csv(folder / "d.csv", [HEADER, *exam_rows(2)]), name="batched")
@@ -174,6 +193,7 @@ def main():
             sit_the_exam(study, open_database(path), Path(name))
             shape_the_manuscript(open_database(path))
             vary_the_questions(study, open_database(path), Path(name))
+            mark_open_answers(study, open_database(path), Path(name))
             requests = leave_a_batch(study, open_database(path), Path(name))
             outcomes = study.table("responses")[FIELDS].to_dict("records")
         packed = gzip.compress(path.read_bytes(), mtime=0)

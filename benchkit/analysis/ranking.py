@@ -62,7 +62,7 @@ def unread_note(results: Results, runs: Iterable[str], has_range: bool = False) 
         return ""
     start = f"{_UNREAD} Over half of this model's responses await review, so it is not ranked"
     if has_range:
-        return f"{start}, and the range in which its accuracy may end is shown instead."
+        return f"{start}, and the range in which its {results.measure} may end is shown instead."
     return f"{start}, and its numbers may change greatly."
 
 
@@ -79,7 +79,7 @@ def possible(results: Results, run: str, ids: Sequence[str] | None = None) -> tu
     low, high = (shares[run] for shares in (results.sure_shares, results.open_shares))
     if ids is not None:
         low, high = low[low.index.isin(ids)], high[high.index.isin(ids)]
-    return float(low.mean()), float(high.mean())
+    return max(float(low.mean()), 0.0), max(float(high.mean()), 0.0)
 
 
 def accuracy_mark(
@@ -95,7 +95,7 @@ def mark_of(results: Results, row: Row, ids: Sequence[str] | None = None) -> Est
     run = row["run"]
     behind = {name: row[name] for name in ("run", "by", "group", "confidence") if name in row}
     ends, text = (row["accuracy"], row["ci_low"], row["ci_high"]), wording.estimate(row)
-    if run in results.mostly_unread and row["accuracy"] is not None:
+    if run in results.mostly_unread and (row["accuracy"] is not None or ids is None):
         low, high = possible(results, run, ids)
         ends, text = (None, low, high), wording.possible(low, high)
     return Estimate(*ends, text, results.markers[run], Link(behind, f"{run}: {text}"))

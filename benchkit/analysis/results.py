@@ -6,12 +6,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from benchkit import stats
 from benchkit.analysis.figures import style
 from benchkit.analysis.plan import standing
+from benchkit.analysis.tallies import Tallies, tally
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import OUTCOMES, Run
 from benchkit.core.text import counted
@@ -27,11 +27,14 @@ from benchkit.store import (
 from benchkit.store.exam import corrections, exams, grouping
 from benchkit.tasks import kinds, scoring
 from benchkit.tasks.captions import captions
+from benchkit.tasks.open import caveats
+from benchkit.tasks.open.marks import MarkedReply, open_runs
 from benchkit.tasks.task_kind import TaskKind
 
 TESTS = (*stats.TESTS, "cochran-q", "as-published")
 _CAVEATS = {
     "pending": "Responses await review, so accuracy is a lower bound",
+    "unmarked": "Responses await their marks, and are left out until then",
     "missing": "Incomplete, with responses still to come",
     "not_asked": "Questions not counted, since the imported file has no response to them",
     "older_wording": "Responses counted, though the question was since reworded or removed",
@@ -89,6 +92,7 @@ class Results:
     is_whole: bool  # so that the examinees' mean on the whole exam applies
     not_asked: Mapping[str, int]  # by imported run, the questions that its files lack
     void: pd.DataFrame  # the replies to changed questions that are left out, with the cause
+    all_marked: list[MarkedReply]  # the open answers, also those that the view leaves out
 
     @property
     def names(self) -> list[str]:
@@ -97,6 +101,33 @@ class Results:
     @property
     def has_points(self) -> bool:
         return bool(self.questions["points"].notna().any())
+
+    @property
+    def measure(self) -> str:
+        """What the main number is called."""
+        return "score" if self.kind.has_criteria else "accuracy"
+
+    @property
+    def measure_title(self) -> str:
+        return self.measure.capitalize()
+
+    @cached_property
+    def open_runs(self) -> set[str]:
+        """The names of the runs whose replies are marked by criteria."""
+        return {run.name for run in open_runs(self.db, self.runs)}
+
+    @cached_property
+    def marked(self) -> list[MarkedReply]:
+        if not self.all_marked:
+            return []
+        reported = set(_keys(self.scores))
+        return [
+            r for r in self.all_marked if (r.run.name, r.question.id, r.response.repeat) in reported
+        ]
+
+    @cached_property
+    def _judge_notes(self) -> dict[str, list[str]]:
+        return caveats.notes(self.db, self.marked)
 
     @property
     def unit(self) -> str:
@@ -150,13 +181,12 @@ class Results:
     def open_shares(self) -> pd.DataFrame:
         """Questions by runs: the share of replies that are correct, or may still turn out so."""
         tallies = self._tallies
-        undecided = tallies["pending"] + tallies["missing"]
-        return (tallies["correct"] + undecided) / (tallies["n"] + tallies["missing"])
+        return (tallies.highest + tallies.missing) / (tallies.n + tallies.missing)
 
     @cached_property
     def sure_shares(self) -> pd.DataFrame:
         """Questions by runs: the share that is correct, counting the replies still to come."""
-        return self._tallies["correct"] / (self._tallies["n"] + self._tallies["missing"])
+        return self._tallies.lowest / (self._tallies.n + self._tallies.missing)
 
     @cached_property
     def kind(self) -> TaskKind:
@@ -228,50 +258,32 @@ class Results:
         return {row[0]: tries[row[1:]] for row in rows if row[1:] in tries}
 
     @cached_property
-    def _tallies(self) -> dict[str, pd.DataFrame]:
-        """Questions by runs: the numbers of replies, of those correct, pending and missing."""
-        ids = self.questions.index.union(pd.Index(self.scores["question"].unique()), sort=False)
-        shape, names = (len(ids), len(self.runs)), pd.Index(self.names)
-
-        def cells(frame: pd.DataFrame) -> Any:
-            (rows, questions), (columns, named) = (
-                pd.factorize(frame[c]) for c in ("question", "run")
-            )
-            return ids.get_indexer(questions)[rows] * shape[1] + names.get_indexer(named)[columns]
-
-        def tally(at: Any, weights: Any = None) -> pd.DataFrame:
-            counts = np.bincount(at, weights, shape[0] * shape[1]).reshape(shape)
-            return pd.DataFrame(counts, ids, names)
-
-        at, outcome = cells(self.scores), self.scores["outcome"]
-        by_outcome = {name: tally(at, outcome == name) for name in ("correct", "pending")}
-        return by_outcome | {
-            "n": tally(at),
-            "missing": tally(cells(self.missing), self.missing["missing"]),
-        }
+    def _tallies(self) -> Tallies:
+        return tally(self.scores, self.missing, self.questions.index, self.names)
 
     @cached_property
     def means(self) -> pd.DataFrame:
-        """Questions by runs: the share of replies that were correct."""
-        return self._tallies["correct"] / self._tallies["n"]
+        """Questions by runs: the share of replies that were correct, or their mean score."""
+        return self._tallies.total / self._tallies.counted
 
     def scored(self, run: str, questions: Iterable[str] | None = None) -> stats.Scored:
-        means, asked = self.means[run], self._tallies["n"][run]
+        means, asked = self.means[run], self._tallies.n[run]
         if questions is not None:
             wanted = means.index.isin(questions)
             means, asked = means[wanted], asked[wanted]
-        return stats.Scored(means, bool((asked > 1).any()))
+        return stats.Scored(means, self.kind.has_criteria or bool((asked > 1).any()))
 
     def scored_each(self, questions: Iterable[str]) -> dict[str, stats.Scored]:
         wanted = self.means.index.isin(questions)
-        means, repeated = self.means[wanted], (self._tallies["n"][wanted] > 1).any()
+        means, repeated = self.means[wanted], (self._tallies.n[wanted] > 1).any()
+        repeated |= self.kind.has_criteria
         return {run: stats.Scored(means[run], bool(repeated[run])) for run in self.names}
 
     @cached_property
     def counts(self) -> pd.DataFrame:
         """Each run's counts of replies and outcomes, and the bounds of its accuracy."""
         scores, tallies = self.scores, self._tallies
-        asked, planned = tallies["n"], tallies["n"] + tallies["missing"]
+        asked = tallies.n
         by_outcome = scores.groupby(["run", "outcome"]).size().unstack()
         disputed = [
             row for row, tries in self.caption_tries.items() if any(c.disputed for c in tries)
@@ -297,17 +309,16 @@ class Results:
             questions=(asked > 0).sum(),
             repeats=asked.max(),
             fewer_repeats=((asked > 0) & (asked < asked.max())).sum(),
-            missing=tallies["missing"].sum(),
+            missing=tallies.missing.sum(),
             not_asked=pd.Series(self.not_asked, dtype=int),
             void=self.void["run"][self.void["question"].isin(self.questions.index)].value_counts(),
         )
-        undecided = tallies["pending"] + tallies["missing"]
         return (
             counts.fillna(0)
             .astype(int)
             .assign(
-                lowest=(tallies["correct"] / planned).mean(),
-                highest=((tallies["correct"] + undecided) / planned).mean(),
+                lowest=self.sure_shares.mean().clip(0),
+                highest=self.open_shares.mean().clip(0),
             )
         )
 
@@ -334,7 +345,9 @@ class Results:
 
     @cached_property
     def _count_rows(self) -> dict[Any, dict[Any, Any]]:
-        return self.counts.to_dict("index")
+        unmarked = self.counts["pending"].where(self.counts.index.isin(self.open_runs), 0)
+        counts = self.counts.assign(unmarked=unmarked, pending=self.counts["pending"] - unmarked)
+        return counts.to_dict("index")
 
     def notes(self, names: Iterable[str]) -> list[str]:
         """What must be said wherever these runs' numbers stand."""
@@ -343,8 +356,10 @@ class Results:
         for field, start in _CAVEATS.items():
             if affected := {name: row[field] for name, row in rows.items() if row[field]}:
                 bounds = {name: _bounds(rows[name], field) for name in affected}
-                notes.append(f"{start}: {worst_few(affected, bounds)}.")
-        return [*notes, *self.left_out]
+                noun = "runs" if any(r.variant for r in self.runs) else "models"
+                notes.append(f"{start}: {worst_few(affected, bounds, noun)}.")
+        about_judges = (note for name in rows for note in self._judge_notes.get(name, ()))
+        return [*notes, *dict.fromkeys(about_judges), *self.left_out]
 
     def scores_behind(self, row: Mapping[str, Any]) -> pd.DataFrame:
         """The scores that a table's row or a figure's mark stands for."""
@@ -382,17 +397,20 @@ def is_filtered(scores: pd.DataFrame) -> "pd.Series[bool]":
     return (scores["flag"] == "filtered") & (scores["outcome"] == "nop")
 
 
-def worst_few(counts: Mapping[str, int], details: Mapping[str, str] | None = None) -> str:
+def worst_few(
+    counts: Mapping[str, int], details: Mapping[str, str] | None = None, noun: str = "models"
+) -> str:
     """The runs with their counts, highest first. Of many runs, the total and the first few."""
     worst = sorted(counts, key=lambda run: (-counts[run], run))[:_MOST_NAMED]
-    listed = ", ".join(f"{run} ({counts[run]:,}{(details or {}).get(run, '')})" for run in worst)
+    between = "; " if any("," in run for run in worst) else ", "
+    listed = between.join(f"{run} ({counts[run]:,}{(details or {}).get(run, '')})" for run in worst)
     if len(worst) == len(counts):
         return listed
-    return f"{sum(counts.values()):,} in {len(counts)} models, most in {listed}"
+    return f"{sum(counts.values()):,} in {len(counts)} {noun}, most in {listed}"
 
 
 def _bounds(counts: Mapping[str, Any], field: str) -> str:
-    if field not in ("pending", "missing"):
+    if field not in ("pending", "unmarked", "missing"):
         return ""
     return f"; possible: {100 * counts['lowest']:.1f}–{counts['highest']:.1%}"
 
@@ -408,6 +426,8 @@ def load(
         questions, missing = exams.measures(db, dataset), runs.missing_counts(db)
         checked = scoring.checked_replies(db, chosen, view.original_key)
         scores = scoring.with_scores(outcomes.scores(db, chosen, view.original_key), checked)
+        marked = scoring.marked_replies(db, chosen, view.original_key)
+        scores = scoring.with_marks(scores, marked)
         missing = missing[missing["run"].isin([run.name for run in chosen])]
         void = _void_changes(db, chosen, view)
         if len(void):
@@ -454,7 +474,17 @@ def load(
     is_whole = not view.where and bool(was_asked.all() or not view.runs)
     parts = scores, missing, questions, checked
     return Results(
-        db, dataset, view, chosen, *parts, tuple(left_out), tuning_note, is_whole, not_asked, void
+        db,
+        dataset,
+        view,
+        chosen,
+        *parts,
+        tuple(left_out),
+        tuning_note,
+        is_whole,
+        not_asked,
+        void,
+        marked,
     )
 
 
@@ -469,7 +499,7 @@ def _keys(replies: pd.DataFrame) -> pd.MultiIndex:
 
 
 def _not_asked(chosen: list[Run], scores: pd.DataFrame, askable: pd.Index) -> dict[str, int]:
-    if not (names := [run.name for run in chosen if run.origin == "imported"]):
+    if not (names := [run.name for run in chosen if run.origin == "imported" and not run.variant]):
         return {}
     asked = scores[scores["question"].isin(askable)].groupby("run")["question"].nunique()
     return {name: len(askable) - int(asked.get(name, 0)) for name in names}

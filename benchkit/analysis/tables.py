@@ -29,14 +29,17 @@ from benchkit.analysis.parts import (
     years,
 )
 from benchkit.analysis.parts.humans import examinees, groups
+from benchkit.analysis.parts.open_answers import agreement, scores
 from benchkit.analysis.plan import primary
 from benchkit.analysis.results import Results, View
+from benchkit.core import criteria
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Run
 from benchkit.store import Database, outcomes, runs, usage
 from benchkit.store.exam import corrections, exams
 from benchkit.store.review import labels
 from benchkit.tasks import scoring
+from benchkit.tasks.open import marks
 
 
 def _responses(db: Database, chosen: list[Run]) -> pd.DataFrame:
@@ -50,6 +53,17 @@ def _responses(db: Database, chosen: list[Run]) -> pd.DataFrame:
         keys |= set(zip(void["run"], void["question"], strict=True))
     return frame.assign(
         excluded=pd.MultiIndex.from_frame(frame[["run", "question"]]).isin(keys) if keys else False
+    )
+
+
+def _agreement(db: Database, chosen: list[Run]) -> pd.DataFrame:
+    """With a row for the reviewers' marks on criteria, which `table judge` has in full."""
+    on_marks = agreement.of_replies(marks.load(db, chosen))
+    on_marks = on_marks[(on_marks["judge"] == "") & (on_marks["marks"] == agreement.THREE_MARKS)]
+    on_marks = on_marks.rename(columns={"kappa_low": "ci_low", "kappa_high": "ci_high"})
+    frame = readers.agreement(db, chosen)
+    return exhibits.concat(
+        [frame, on_marks.assign(rubric="criteria").reindex(columns=frame.columns)]
     )
 
 
@@ -67,7 +81,7 @@ OF_RUNS: dict[str, Callable[[Database, list[Run]], pd.DataFrame]] = {
     "calls": usage.calls,
     "captions": run_tables.captions_table,
     "labels": lambda db, chosen: labels.history(db, [run.id for run in chosen]),
-    "agreement": readers.agreement,
+    "agreement": _agreement,
     "ratings": ratings.means,
     "audit": readers.audit,
     "differences": imported.differences,
@@ -107,7 +121,10 @@ OF_RESULTS: dict[str, Callable[[Results], pd.DataFrame]] = {
     "flags": stability.flags,
     "first-letter": first_letter.numbers,
     "first-letter-differences": first_letter.differences,
-    "scores": checks.numbers,
+    "scores": lambda loaded: scores.numbers(loaded) if loaded.open_runs else checks.numbers(loaded),
+    "criteria": scores.by_criteria_tag,
+    "marks": scores.each_mark,
+    "judge": agreement.numbers,
     "checks": checks.each_check,
     "improvement": checks.improvement,
     "errors": checks.errors,
@@ -115,7 +132,18 @@ OF_RESULTS: dict[str, Callable[[Results], pd.DataFrame]] = {
 
 
 # The others set runs against each other or against people, and have variants only if named.
-_WITH_VARIANTS = ("accuracy", "variants", "costs", "readers", "flow", "flags", "letters")
+_WITH_VARIANTS: tuple[str, ...] = (
+    "accuracy",
+    "variants",
+    "costs",
+    "readers",
+    "flow",
+    "flags",
+    "letters",
+)
+_WITH_VARIANTS += ("scores", "criteria", "marks", "judge")
+
+_RIGHT_OR_WRONG = ("adjusted", "interactions", "consistency", "calibration", "matching", "majority")
 
 
 def table(db: Database, name: str, view: View) -> pd.DataFrame:
@@ -137,6 +165,13 @@ def table(db: Database, name: str, view: View) -> pd.DataFrame:
     loaded = results.load_each(db, results.with_variants_apart(db, view) if is_apart else view)
     if name in ("exam", "corrections", "people", "people-answers", "groups") and not view.runs:
         loaded = [results.load(db, dataset.name, view) for dataset in exams.datasets(db)]
+    if name in _RIGHT_OR_WRONG and loaded:
+        if all(each.kind.has_criteria for each in loaded):
+            raise BenchkitError(
+                f"The table “{name}” is for answers that are right or wrong, and not for open "
+                "ones. See the tables scores, subgroups and compare."
+            )
+        loaded = [each for each in loaded if not each.kind.has_criteria]
     adjusted.require_tags(loaded, view)
     loaded = loaded or [results.load(db, "")]
     frame = exhibits.concat([with_display_ids(each, OF_RESULTS[name](each)) for each in loaded])
@@ -185,6 +220,9 @@ def questions(db: Database, dataset: str, with_removed: bool = False) -> pd.Data
             "key": list(q.key),
             "images": list(q.images),
             "checks": [{"type": c.kind, "values": list(c.values)} for c in q.checks],
+            "criteria": [c._asdict() | {"tags": list(c.tags)} for c in criteria.listed(q.checks)],
+            "reference": criteria.reference(q.checks),
+            "conversation": [turn._asdict() for turn in q.conversation],
         }
         for q in exams.questions(db, dataset) + removed
     )

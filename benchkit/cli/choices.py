@@ -1,5 +1,6 @@
 """benchkit prompts, privacy, exam and model: what the user sets for a study."""
 
+import re
 import shlex
 from functools import partial
 from pathlib import Path
@@ -83,6 +84,9 @@ def exam(
     include: Annotated[list[str] | None, option("ID", "Take it in again. Repeatable.")] = None,
     credit: Annotated[list[str] | None, option("ID", "Credit it to all. Repeatable.")] = None,
     uncredit: Annotated[list[str] | None, option("ID", "Undo that. Repeatable.")] = None,
+    criteria_points: Annotated[
+        list[str] | None, option("TAG=N", "The points of each criterion with this tag.")
+    ] = None,
     reason: Annotated[str, option("TEXT", "Why, for the methods.")] = "",
 ) -> None:
     """Set an exam's pass mark, correct a key, exclude a question, or credit it to all."""
@@ -113,6 +117,10 @@ def exam(
             corrections.correct_key(
                 db, dataset, permanent_id(id or letters), letters if id else "", reason
             )
+        for tag, _, number in (pair.rpartition("=") for pair in criteria_points or []):
+            if not re.fullmatch(r"[+-]?\d{1,9}(?:\.\d+)?", number):
+                raise BenchkitError('Give --criteria-points as TAG=N, such as "nice to have=0.5".')
+            corrections.set_points_by_tag(db, dataset, tag, float(number))
         for id in exclude or []:
             corrections.exclude(db, dataset, permanent_id(id), reason)
         for id in include or []:

@@ -95,6 +95,8 @@ def import_exam(
     )
     for used in (s for s in exam.sheets if s.used and not s.table.typed):
         tell(f"{used.table.place}: {columns.describe(used.roles)}")
+    if exam.own_roles:
+        tell(f"{', '.join(exam.files)}: open questions; {columns.describe(dict(exam.own_roles))}")
     warn([p for p in exam.problems if p.level == "warning"])
     exam_import.check(name, exam, skip_bad_rows)
     seen = exams.last_change(db, name.strip()) if db else None
@@ -121,6 +123,7 @@ def template(
     context: typer.Context,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write exam.xlsx to.")],
     dataset: Annotated[str | None, typer.Option(help="Fill it with this dataset.")] = None,
+    is_open: Annotated[bool, flag("--open", "A blank one for open questions.")] = False,
 ) -> None:
     """Write the template workbook, blank or filled with a dataset."""
     from benchkit.analysis import writers
@@ -128,7 +131,11 @@ def template(
 
     if (out / "exam.xlsx").exists():  # unlike results, it may hold somebody's typing
         raise BenchkitError(f"{out / 'exam.xlsx'} exists. Move it, or choose another folder.")
-    files = template.files(study(context), dataset) if dataset else {"exam.xlsx": template.blank()}
+    files = (
+        template.files(study(context), dataset)
+        if dataset
+        else {"exam.xlsx": template.blank(is_open)}
+    )
     print(writers.write_files(out, files)[0])
 
 

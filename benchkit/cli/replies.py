@@ -55,6 +55,7 @@ def import_responses(
     marks: Annotated[bool, flag("--marks", "With --human: 1 is right and 0 is wrong.")] = False,
     key_base: KeyBase = None,
     count: Annotated[Count | None, typer.Option(help=_COUNT_HELP)] = None,
+    variant: Annotated[str, option("open", "They answered the exam without its options.")] = "",
     replace: Annotated[bool, flag("--replace", "The files correct earlier ones.")] = False,
     skip_bad_rows: SkipBadRows = False,
     dry_run: Annotated[bool, flag("--dry-run", "Only say what it would do.")] = False,
@@ -65,14 +66,14 @@ def import_responses(
 
     choices = reply_import.ColumnChoices(column_roles(column, "pred=picked"), model_column or [])
     if human is not None:
-        refuse_flags("--human", count=count)
+        refuse_flags("--human", count=count, variant=variant)
         db = study(context)
         how = people_import.SheetOptions(choices.roles, choices.models, key_base, marks)
         sheets = people_import.read(db, dataset, files, how)
         sheets = sheets if run is None else people_import.as_one_person(sheets, run)
         return _import_people(db, sheets, human, replace, skip_bad_rows, dry_run)
     refuse_flags("models' replies, but only with --human", marks=marks)
-    options = reply_import.SaveOptions(key_base, replace, count)
+    options = reply_import.SaveOptions(key_base, replace, count, variant.strip().lower())
     with _study_or_stand_in(context) as db:
         given = reply_import.read(db, dataset, files, choices, key_base)
         if lines := reply_tables.describe(given.tables):

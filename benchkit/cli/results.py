@@ -59,6 +59,7 @@ def table(
     """Print a table of results."""
     from benchkit.analysis import results, tables
     from benchkit.analysis.parts import accuracy
+    from benchkit.analysis.parts.open_answers import scores
     from benchkit.store.runs import present_name
 
     db = study(context)
@@ -73,7 +74,8 @@ def table(
     )
     if name == "accuracy" and format == "text" and (loaded := results.load_each(db, view)):
         for each in loaded:
-            print_table(accuracy.table(each, caption=f"Accuracy on {each.dataset}"))
+            made = scores.table if each.kind.has_criteria else accuracy.table
+            print_table(made(each, caption=f"{each.measure_title} on {each.dataset}"))
     else:
         print_frame(tables.table(db, name, view), format)
 

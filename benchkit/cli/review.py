@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from benchkit.cli import run, setting_flags
+from benchkit.cli import imports, run, setting_flags
 from benchkit.cli.common import (
     Runs,
     flag,
@@ -46,35 +46,63 @@ def read(
     concurrency: run.Concurrency = None,
     price: run.Price = None,
     max_cost: run.MaxCost = None,
+    batch_api: Annotated[
+        bool, flag("--batch-api", "Judge open answers at half the price.")
+    ] = False,
+    only_marked: Annotated[
+        bool, flag("--only-marked", "Only test the judge, on the criteria that people have marked.")
+    ] = False,
     dry_run: Annotated[
         bool, flag("--dry-run", "Only show what would change, and any calls, cost and hosts.")
     ] = False,
     yes: Annotated[bool, flag("--yes", "Do not ask before changing readings or sending.")] = False,
 ) -> None:
-    """Read the replies again. The tested models are not called, and no person is overruled."""
+    """Read the replies again, or have a model judge them.
+
+    The tested models are not called, and no person is overruled.
+    """
     from benchkit import providers
     from benchkit.analysis import results
-    from benchkit.runner import auxiliary_calls, extracting
+    from benchkit.runner import auxiliary_calls, extracting, judging
+    from benchkit.runner.plans import planning
 
     db = study(context)
     chosen = results.chosen_runs(db, named_runs(context, runs))
     _read_again(db, chosen, dry_run, asks=not yes and has_terminal())
     if not extractor:
+        refuse_flags(
+            "reading, but only with --judge", **{"batch-api": batch_api, "only-marked": only_marked}
+        )
         return
     model = providers.parse_model(extractor, base_url)
     limits = auxiliary_calls.limits(
         db, model, concurrency, setting_flags.parse_price(price), max_cost
     )
-    estimate = auxiliary_calls.estimate(model, limits, extracting.due(db, model, chosen))
-    for note in auxiliary_calls.money_notes(db, model, limits):
+    judged = judging.plan(db, model, chosen, only_marked)
+    if (batch_api or only_marked) and not judged.runs:
+        raise BenchkitError("--batch-api and --only-marked are for open answers. Leave them out.")
+    planning.check_limits(db, model, of_judge := replace(limits, batch_api=batch_api))
+    others = [] if only_marked else [each for each in chosen if each not in judged.runs]
+    estimates = []
+    if others or not judged.runs:
+        estimates.append(auxiliary_calls.estimate(model, limits, extracting.due(db, model, others)))
+    if judged.runs:
+        estimates.append(judging.estimate(db, judged, of_judge))
+    for note in (
+        *judging.notes(db, judged, of_judge),
+        *auxiliary_calls.money_notes(db, model, limits),
+    ):
         tell(note)
-    if run.confirm_start([], [estimate], dry_run, yes):
-        if model.provider == "local" and estimate.calls:
-            run.install_local(quiet=True)
+    if not run.confirm_start([], estimates, dry_run, yes):
+        return
+    if model.provider == "local" and any(each.calls for each in estimates):
+        run.install_local(quiet=True)
+    if others or not judged.runs:
+        work = partial(extracting.read_with_model, db, model, limits, others)
+        print(run.in_background(db, "Reading", work))
+    if judged.runs:
         print(
-            run.in_background(
-                db, "Reading", partial(extracting.read_with_model, db, model, limits, chosen)
-            )
+            run.in_background(db, "Judging", partial(judging.judge_replies, db, judged, of_judge))
         )
 
 
@@ -126,7 +154,10 @@ def arrange(
     context: typer.Context,
     reviewers: Annotated[int | None, option("N", "How many label each waiting reply.")] = None,
     audit: Annotated[int | None, option("N", "Draw so many machine readings to check.")] = None,
-    seed: Annotated[int, option("N", "Of the audit's draw, or of the sample.")] = 0,
+    mark_sample: Annotated[
+        int | None, option("N", "Draw so many open answers of each run, to test the judge.")
+    ] = None,
+    seed: Annotated[int | None, option("N", "Of the audit's draw, or of a sample.")] = None,
     show_unusable: Annotated[
         bool, flag("--unusable", "Show a sample of the replies that only loop or are gibberish.")
     ] = False,
@@ -139,13 +170,16 @@ def arrange(
     reviewer: Annotated[str, option("NAME", "Who confirms them, or takes that back.")] = "",
 ) -> None:
     """Arrange the review, and show what waits for it."""
-    from benchkit.review import queues, setup, unusable
+    from benchkit.review import marking, queues, setup, unusable
     from benchkit.store.review import label_groups
 
     if (confirm_unusable is not None or undo_unusable) and not reviewer.strip():
         raise BenchkitError("Each label is kept under its reviewer's name. Add --reviewer NAME.")
     db, done = study(context), []
     with db.transaction():
+        if mark_sample is not None:
+            done.append(marking.draw_sample(db, mark_sample, seed))
+        seed = seed or 0
         if undo_unusable:
             groups = label_groups.in_force(db)
             unusable.undo(db, reviewer, groups[-1].id if groups else "")
@@ -164,6 +198,8 @@ def arrange(
     sizes = queues.sizes(db)
     print(*done, f"Reviewers for each reply: {setup.reviewers_needed(db)}", sep="\n")
     print(*(f"{task}: {sizes[task]:,}" for task in ("waiting", "disagreements", "audit")), sep="\n")
+    for part, number in marking.sizes(db).items() if marking.applies(db) else ():
+        print(f"open answers to mark, {part}: {number:,}")
     if sizes["waiting cards"] < sizes["waiting"]:
         number = sizes["waiting cards"]
         print(f"Some waiting replies are identical, so they make {counted(number, 'card')}.")
@@ -203,12 +239,16 @@ def packet(
         ),
     ] = "",
     task: Annotated[
-        Literal["waiting", "disagreements", "audit", "rating", "sit", "variants"],
+        Literal["waiting", "disagreements", "audit", "rating", "sit", "variants", "criteria"],
         typer.Option(
             help="Which replies to review; or sit, for people to sit the exam; or variants, to "
-            "check changed questions."
+            "check changed questions; or criteria, to mark open answers."
         ),
     ] = "waiting",
+    part: Annotated[
+        Literal["waiting", "sample", "disagreements", "all"] | None,
+        typer.Option(help="Of criteria: which replies. Default: a sample, if one was drawn."),
+    ] = None,
     runs: Runs = None,
     rubric: Annotated[list[str] | None, option("NAME", "Also rate by this. Repeatable.")] = None,
     limit: Annotated[
@@ -234,8 +274,9 @@ def packet(
     """Write a file in which a physician reviews replies, or sits the exam, offline."""
     from benchkit.analysis import writers
     from benchkit.datasets import sitting_questions
-    from benchkit.review import packet, queues
+    from benchkit.review import marking, packet, queues
     from benchkit.review.sitting import packet as sitting_packet
+    from benchkit.store.review import marks
     from benchkit.tasks import variants
 
     db, run_names = study(context), named_runs(context, runs)
@@ -259,6 +300,12 @@ def packet(
             confidence=confidence,
         )
         queue = queues.Queue(task, reviewer.strip(), run_names, rubrics=tuple(rubric or ()))
+        if task == "criteria":
+            refuse_flags("--task criteria", rubric=rubric)
+            queue = replace(queue, part=part or ("sample" if marks.sample(db) else "waiting"))
+            tell(f"The packet has: {marking.PARTS[queue.part].lower()}.")
+        else:
+            refuse_flags("this task, but only with --task criteria", part=part)
         if variant:
             refuse_flags("--task variants", runs=run_names, rubric=rubric)
             dataset = dataset or sitting_questions.only_dataset(db)
@@ -274,14 +321,17 @@ def packet(
 
 
 def import_labels(
-    context: typer.Context, files: Annotated[list[Path], typer.Argument(metavar="FILE...")]
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    dataset: Annotated[str, option("NAME", "Of a table of marks. It may be a new one.")] = "",
+    skip_bad_rows: imports.SkipBadRows = False,
 ) -> None:
-    """Import the labels, or the participants' answers, that came back from a packet."""
-    from benchkit.review import returned
+    """Import the labels or answers that came back from a packet, or a table of marks."""
+    from benchkit.datasets import mark_import
 
     db = study(context)
     try:
         contents = [(file.name, file.read_bytes()) for file in files]
     except OSError as error:
         raise BenchkitError(f"{error.filename}: {error.strerror}. Check its name.") from None
-    print(*returned.save(db, contents), sep="\n")
+    print(*mark_import.save_any(db, contents, dataset, skip_bad_rows), sep="\n")

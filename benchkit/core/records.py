@@ -29,8 +29,18 @@ StopReason = Literal["finished", "other", Trouble]
 Flag = Literal["", Trouble, "caption_failed", "caption_cut_off", "no_row", "two_rows", "tool_limit"]
 # "wrong" and "several" are a person's word, with the key in view, on a reply whose option they did
 # not name. Their `picked` is that key, and they lapse when it changes.
+# An "open" reply is scored by its marks.
 Verdict = Literal[
-    "picked", "none", "outside", "unusable", "unsure", "wrong", "several", "passed", "failed"
+    "picked",
+    "none",
+    "outside",
+    "unusable",
+    "unsure",
+    "wrong",
+    "several",
+    "passed",
+    "failed",
+    "open",
 ]
 # How a label was made. "blind" and "audit" hide the model, the key and all other labels;
 # "adjudication" shows the other labels; "unblinded" is a correction, with everything in view.
@@ -76,6 +86,15 @@ class Check(NamedTuple):
     values: tuple[str, ...]
 
 
+class Message(NamedTuple):
+    role: str  # user, assistant or system
+    content: str
+
+
+def transcript(turns: Sequence[Message]) -> str:
+    return "\n\n".join(f"{turn.role.capitalize()}: {turn.content}" for turn in turns)
+
+
 class ImageSource(NamedTuple):
     """How a picture came to its question, by which the next import can tell what became of it."""
 
@@ -118,6 +137,8 @@ class Question:
     image_sources: tuple[ImageSource, ...] = field(default=(), compare=False)
     # The fields that a details file gave, which outlast an import without that file.
     from_details: tuple[str, ...] = field(default=(), compare=False)
+    # The turns before the stem. The context then holds them as text, for people to read.
+    conversation: tuple[Message, ...] = ()
     change: Change | None = None  # where it is a variant of the exam's question
 
     @property
@@ -153,6 +174,9 @@ class OwnVariant:
     sentence: str = ""
     version: Mapping[str, "OtherWording"] = field(default_factory=dict)  # by permanent id
     file: str = ""
+    # How a version's file was read, which a design file repeats.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    by_order: bool = False
 
 
 class OtherWording(NamedTuple):
@@ -241,6 +265,7 @@ class Run:
     environment: str  # api, server, laptop, web or imported
     id: str = field(default_factory=new_id)
     created_at: datetime = field(default_factory=now)
+    imported_as: str = ""  # the variant that its replies answered, where they came in a file
 
     @property
     def origin(self) -> Literal["called", "pasted", "imported"]:
@@ -251,7 +276,7 @@ class Run:
 
     @property
     def variant(self) -> str:
-        return self.settings.variant if self.settings else ""
+        return self.settings.variant if self.settings else self.imported_as
 
 
 class ToolCall(NamedTuple):
@@ -280,6 +305,18 @@ class Request(Overrides, Sampling):
     turns: tuple[Turn, ...] = ()
     last_turn: bool = False  # the tool may not be called again
     shared_length: int = 0  # of the start of the text, which other requests have too
+    earlier: tuple[Message, ...] = ()  # the turns of a conversation before the text
+
+    @property
+    def as_one_text(self) -> str:
+        """For a model, or a chat window, that takes no earlier turns."""
+        return (
+            transcript([*self.earlier, Message("user", self.text)]) if self.earlier else self.text
+        )
+
+    @property
+    def all_text(self) -> str:
+        return "".join([self.system, *(turn.content for turn in self.earlier), self.text])
 
 
 @dataclass(frozen=True)

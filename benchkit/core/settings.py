@@ -19,7 +19,7 @@ Api = Literal[OpenAiApi, "anthropic", "ollama", "local"]
 Slot = tuple[str, int]  # a question's id, and the repeat
 
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
-# Names that --variant takes, though a run stores no variant for them.
+# The name that --variant takes for no variant; and that of the one which sets `shuffle`.
 PLAIN, SHUFFLED = "plain", "shuffled"
 _COUNT, _SEED = (1, 1_000_000), (0, 2**31 - 1)
 _MODELS_OWN = "The model's own"

@@ -27,7 +27,9 @@ __all__ = ["Changes", "Decisions", "Exam", "ImportOptions"]
 
 def read(paths: Sequence[Path], options: ImportOptions, stored: Sequence[Question] = ()) -> Exam:
     """Files as an exam of whichever kind of task they hold."""
-    return read_exam(paths, replace(options, case_forms=kinds.case_forms()), stored)
+    return read_exam(
+        paths, replace(options, case_forms=kinds.case_forms()), stored, kinds.OWN_FORMS
+    )
 
 
 def read_for(db: Database, name: str, paths: Sequence[Path], options: ImportOptions) -> Exam:
@@ -102,14 +104,16 @@ def save(
             )
         changes = preview(db, name, exam, skip_bad_rows, decisions)
         image_pieces.add(db, (sha for q in changes.questions for sha in q.images), exam.images)
-        rereading.keep_verdicts(db, name, changes.new_checks)
+        # Marks belong to single criteria, and so outlast a change of the others.
+        is_marked = any(kinds.KINDS[q.kind].has_criteria for q in exam.questions[:1])
+        rechecked = set() if is_marked else changes.new_checks
+        rereading.keep_verdicts(db, name, rechecked)
         exams.save(db, name, changes.questions, exam.files, note)
         set_aside.save(db, name, exam.set_aside)
         mending.note_saved(db, name, exam)
         histories.save_edits(db, name, changes.edits)
         histories.save_scoring_keys(db, name, changes.scoring_keys)
-        if changes.new_checks:
-            rereading.recheck(db, name, changes.new_checks)
+        rereading.recheck(db, name, rechecked)
         if exam.drafts:
             changes.notes = _save_replies(db, name, exam, changes.questions, skip_bad_rows)
     return changes

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_uppercase as LETTERS
 
-from benchkit.core import shuffling
+from benchkit.core import criteria, shuffling
+from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Answer, Model, Question, Reading, Response, Run
 from benchkit.core.settings import Slot
 from benchkit.core.text import group_key
@@ -21,7 +22,8 @@ from benchkit.store import Database, imported, replies, runs
 from benchkit.store.exam import exams
 from benchkit.store.imported import FileReading, Origin
 from benchkit.store.review import identical, machine_readings
-from benchkit.tasks import file_readings
+from benchkit.store.variants import changed_questions
+from benchkit.tasks import file_readings, variants
 from benchkit.tasks.choice.reading import UNSURE, read_answer
 from benchkit.tasks.file_readings import IMPORTED, Count
 from benchkit.tasks.reader import ReplyReader
@@ -32,6 +34,7 @@ class SaveOptions:
     number_base: int | None = None  # the number of the first option
     replace: bool = False
     count: Count | None = None  # None leaves each run's as it is
+    variant: str = ""  # "open", where they answered a multiple-choice exam without its options
 
 
 def prepare(
@@ -42,12 +45,21 @@ def prepare(
     stored = {run.name: run for run in runs.all_runs(db)}
     groups = runs.group_keys(db)
     by_run: dict[str, list[FileReply]] = {}
+    if options.variant:
+        questions, from_file = _without_options(db, dataset, from_file, options.variant, intake)
     for reply in from_file:
         by_run.setdefault(reply.run, []).append(reply)
-    for name, rows in by_run.items():
-        run = stored.get(name) or Run(name, dataset, Model("", name), None, IMPORTED)
+    for model, rows in by_run.items():
+        known = _variant_run(db, dataset, model, options.variant)
+        name = known.name if known else ", ".join(filter(None, (model, options.variant)))
+        new = Run(name, dataset, Model("", model), None, IMPORTED, imported_as=options.variant)
+        run = stored.get(name) or new
         is_group = group_key(name) in groups
-        if is_group or run.dataset != dataset or run.environment != IMPORTED:
+        if (
+            is_group
+            or run.dataset != dataset
+            or (run.environment, run.variant) != (IMPORTED, options.variant)
+        ):
             other = "a group of participants" if is_group else "another run"
             cause = f"The study has {other} named “{name}”."
             fix = "Give this one another name (--run NAME), or rename it in the file."
@@ -62,11 +74,43 @@ def prepare(
     return intake
 
 
+def _variant_run(db: Database, dataset: str, model: str, variant: str) -> Run | None:
+    """A variant's model has a name of its plain run, by which the two are paired."""
+    for run in runs.all_runs(db) if variant else ():
+        names = [run.name, run.model.name, *(r.name for r in runs.ever_named(db, run.model.name))]
+        if (run.dataset, run.imported_as) == (dataset, variant) and model in names:
+            return run
+    return None
+
+
+def _without_options(
+    db: Database, dataset: str, from_file: Sequence[FileReply], variant: str, intake: ReplyIntake
+) -> tuple[dict[str, Question], list[FileReply]]:
+    """The questions as open ones, and the replies to those that can be asked so."""
+    if variants.exact_name(db, dataset, variant) != criteria.KIND:
+        raise BenchkitError(
+            f"Of the variants, only replies to “{criteria.KIND}” can be imported, since a file "
+            "does not show how a question was changed. Paste the others."
+        )
+    varied = variants.of_exam(db, dataset, variant)
+    intake.changed_questions = list(varied.changed.values())
+    if unfit := [reply for reply in from_file if reply.question in varied.skipped]:
+        why = variants.reasons(varied.skipped[id] for id in {reply.question for reply in unfit})
+        cause = f"Left out: the replies to questions that need their options ({why})."
+        intake.problems.append(Problem("warning", unfit[0].place, cause, ""))
+    kept = [reply for reply in from_file if reply.question in varied.changed]
+    # A short answer may have been taken for an option's words.
+    return varied.changed, [
+        replace(r, text=r.text or r.answer or "", answer=None, option_order=()) for r in kept
+    ]
+
+
 def store(db: Database, intake: ReplyIntake, options: SaveOptions) -> None:
     with db.transaction():
         for each in intake.runs:
             if each.is_new:
                 runs.add(db, each.run)
+            changed_questions.keep(db, each.run.dataset, intake.changed_questions)
         replies.save(db, [], intake.responses)
         replies.reread(db, intake.readings)
         imported.add(db, intake.origins)
@@ -96,10 +140,7 @@ class _RunImport:
         for response in replies.all_revisions(db, self.run):
             self.revisions.setdefault((response.question, response.repeat), []).append(response)
         # A stored reply is read against the options as they stood when it came.
-        asked = (r for revisions in self.revisions.values() for r in revisions)
-        self.answered = exams.as_answered(
-            db, ((self.run.dataset, r.question, r.version) for r in asked)
-        )
+        self.answered = replies.by_id(db, [r.id for own in self.revisions.values() for r in own])
         self.origins, self.own = imported.origins(db, self.run), imported.own_readings(db, self.run)
         self.verdicts = machine_readings.verdicts(db, self.run.id)
         self.reader = ReplyReader(db, self.run)
@@ -156,7 +197,7 @@ class _RunImport:
         if not question.key and not question.checks and not self._has_verdict(reply, question):
             return None
         if response:
-            question = self.answered[self.run.dataset, response.question, response.version]
+            question = self.answered[response.id][1]
             reply = reply if reply.text == response.text else replace(reply, answer=None)
             changed = self._read(reply, response, question, is_new=False)
         else:
@@ -171,6 +212,7 @@ class _RunImport:
                 order,
                 flag=reply.flag,
                 revision=revision,
+                change_id=question.change_id,
             )
             changed = self._read(reply, response, question, is_new=True)
         if response == before:

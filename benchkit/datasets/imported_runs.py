@@ -35,7 +35,7 @@ def with_stored_names(
     db: Database, dataset: str, from_file: Sequence[FileReply]
 ) -> list[FileReply]:
     """Replies go to the run that their file went to before, whatever it is called by now."""
-    name_of = {run.id: run.name for run in of(db, dataset)}
+    name_of = {run.id: run.name for run in of(db, dataset) if not run.variant}
     earlier, former = imported.files(db, dataset), study_settings.within(db, "former run", dataset)
     files = {reply.file for reply in from_file}
     elsewhere = {run.name for run in runs.all_runs(db) if run.dataset != dataset}
@@ -47,6 +47,7 @@ def with_stored_names(
             for known, name, run_id in earlier
             # Given alone, a file has lost the folders that it was known by.
             if name == name_in_file
+            and run_id in name_of
             and (known == file or (known.endswith(f"/{file}") and known not in files))
         }
         if len(same_file) == 1:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import OwnVariant
-from benchkit.core.settings import PLAIN, SHUFFLED
+from benchkit.core.settings import PLAIN
 from benchkit.core.text import counted, sentences, some, storable
 from benchkit.datasets import exam_import
 from benchkit.datasets.exam_import import Exam, ImportOptions
@@ -54,9 +54,12 @@ def read(db: Database, dataset: str, name: str, source: Source) -> tuple[OwnVari
     refuse_problems(other.problems, source.skip_bad_rows and bool(other.questions), 10)
     if not all(question.options for question in other.questions):
         raise BenchkitError(f"{source.version.name} has no options. Give a multiple-choice exam.")
-    wordings, notes = versions.match(exams.questions(db, dataset), other, source.by_order)
+    wordings, notes = versions.match(
+        exams.questions(db, dataset), exams.display_names(db, dataset), other, source.by_order
+    )
     notes += [f"Left out: {problem}" for problem in other.problems if problem.level == "bad row"]
-    return OwnVariant(name, "version", version=wordings, file=source.version.name), notes
+    made = OwnVariant(name, "version", version=wordings, file=source.version.name)
+    return replace(made, columns=dict(source.options.columns), by_order=source.by_order), notes
 
 
 def read_version(path: Path, options: ImportOptions) -> Exam:
@@ -72,7 +75,7 @@ def _checked_name(db: Database, dataset: str, name: str) -> str:
     variants.exact_name(db, dataset, library.BUILT_IN[0].name)  # refuses another kind of task
     name = " ".join(storable(name).split())
     known = {each.casefold(): each for each in stored.kinds(db, dataset)}
-    reserved = {PLAIN, SHUFFLED, *(each.name for each in library.BUILT_IN)} - known.keys()
+    reserved = {PLAIN, *(each.name for each in library.BUILT_IN)} - known.keys()
     if not 0 < len(name) <= _LONGEST_NAME or name.casefold() in reserved:
         raise BenchkitError(
             f"Give the variant a name of its own, of up to {_LONGEST_NAME} letters, such as: "
@@ -81,13 +84,18 @@ def _checked_name(db: Database, dataset: str, name: str) -> str:
     return known.get(name.casefold(), name)
 
 
+def check_replaceable(db: Database, dataset: str, variant: OwnVariant) -> None:
+    earlier = stored.load(db, dataset, variant.name)
+    is_same = earlier and replace(earlier, file=variant.file) == variant
+    if earlier and not is_same and {earlier.kind, variant.kind} != {"version"}:
+        _refuse_if_used(db, dataset, variant.name, "Give this one another name")
+
+
 def save(db: Database, dataset: str, variant: OwnVariant) -> str:
     """Returns what it does, in words. Once it has been run, only a version can be corrected."""
     with db.transaction():
         earlier = stored.load(db, dataset, variant.name)
-        is_same = earlier and replace(earlier, file=variant.file) == variant
-        if earlier and not is_same and {earlier.kind, variant.kind} != {"version"}:
-            _refuse_if_used(db, dataset, variant.name, "Give this one another name")
+        check_replaceable(db, dataset, variant)
         varied = variants.apply(own.variant(variant), dataset, exams.questions(db, dataset), 0)
         if not varied.changed:
             raise BenchkitError(f"{varied.summary()} Nothing was saved. Check it against the exam.")

@@ -7,7 +7,7 @@ from benchkit import runner
 from benchkit.core import shuffling
 from benchkit.core.errors import BenchkitError, Outdated
 from benchkit.core.records import Answer, Call, Model, Question, Reply, Response, Run
-from benchkit.core.settings import SHUFFLED, Settings
+from benchkit.core.settings import Settings
 from benchkit.importing.table import as_text, quoted
 from benchkit.providers import privacy
 from benchkit.runner.plans import selection
@@ -50,8 +50,9 @@ def begin(
                 raise BenchkitError(
                     f"“{other.name}” is under way with these settings. Choose it above."
                 )
-        variant = settings.variant or (SHUFFLED if settings.shuffle is not None else "")
-        name = runs.unused_name(db, ", ".join(filter(None, (f"{model} ({environment})", variant))))
+        name = runs.unused_name(
+            db, ", ".join(filter(None, (f"{model} ({environment})", settings.variant)))
+        )
         run = Run(name, dataset, Model("", model), settings, environment)
         runs.add(db, run)
         runs.plan(db, run, [(question.id, 1) for question in questions])

@@ -17,6 +17,7 @@ from benchkit.store import (
 )
 from benchkit.store.exam import documents, exams
 from benchkit.store.variants import checks
+from benchkit.tasks.open import marks
 
 _IRREVERSIBLE = "It cannot be undone."
 
@@ -33,6 +34,13 @@ def of_run(db: Database, name: str) -> Removal:
     run = runs.named(db, name)
     _check_no_batch(db, [run])
     lines = [f"This deletes the run “{run.name}”, with {_describe_losses(db, [run])}."]
+    alike = (
+        other
+        for other in runs.all_runs(db)
+        if (other.dataset, other.model) == (run.dataset, run.model)
+    )
+    if not run.variant and any(other.variant for other in alike):
+        lines.append("The variants that are compared with it will have no plain run.")
     if run.settings and run.settings.documents:
         lines.append("Its reference documents stay until the dataset is deleted.")
     return Removal((run,), "", " ".join([*lines, _IRREVERSIBLE]))
@@ -59,6 +67,14 @@ def of_dataset(db: Database, name: str) -> Removal:
 
 
 def _check_no_batch(db: Database, deleted_runs: list[Run]) -> None:
+    is_judged = any(
+        each.run_id.startswith(api_batches.OF_A_JUDGE) for each in api_batches.all_batches(db)
+    )
+    if is_judged and marks.open_runs(db, deleted_runs):
+        raise BenchkitError(
+            "A judge has a batch at its service, which may hold these replies. First collect it, "
+            "or cancel it, on the Review page (benchkit batches --cancel judge)."
+        )
     for run in deleted_runs:
         if api_batches.of_run(db, run):
             raise BenchkitError(

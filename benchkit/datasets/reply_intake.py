@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from benchkit.core.records import Answer, Run
+from benchkit.core.records import Answer, Question, Run
 from benchkit.core.text import counted, sentences
 from benchkit.importing.table import Problem
 from benchkit.store.imported import Origin
@@ -33,6 +33,7 @@ class ReplyIntake:
     origins: dict[str, Origin] = field(default_factory=dict)  # these two by response
     withdrawn: dict[str, bool] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    changed_questions: list[Question] = field(default_factory=list)  # of a variant
 
     def total(self, name: str) -> int:
         return sum(getattr(each, name) for each in self.runs)

@@ -15,6 +15,8 @@ from benchkit.importing import names
 from benchkit.importing.exams import details, pictures, points
 from benchkit.store import Database
 from benchkit.store.exam import exams
+from benchkit.tasks import kinds
+from benchkit.tasks.open import template as open_template
 
 _EXAMPLES = [
     Question(
@@ -35,20 +37,23 @@ _EXAMPLES = [
 ]
 
 
-def blank() -> bytes:
-    return _workbook(_EXAMPLES, {})
+def blank(is_open: bool = False) -> bytes:
+    return _open_workbook(open_template.EXAMPLES, {}) if is_open else _workbook(_EXAMPLES, {})
 
 
 def files(db: Database, dataset: str) -> dict[str, bytes]:
     """exam.xlsx, and the images that it names."""
     questions = exams.questions(db, dataset)
-    if not questions[0].options:
+    is_open = kinds.of_dataset(db, dataset).has_criteria
+    if not questions[0].options and not is_open:
         raise BenchkitError(
-            f"The template is for multiple choice. To list “{dataset}”, use: benchkit questions"
+            f"The template is for multiple choice and open questions. To list “{dataset}”, use: "
+            "benchkit questions"
         )
     images = exams.images(db, dict.fromkeys(sha for q in questions for sha in q.images))
     paths = {i.sha256: pictures.template_name(i.sha256) + _suffix(i.name) for i in images}
-    return {"exam.xlsx": _workbook(questions, paths)} | {paths[i.sha256]: i.data for i in images}
+    workbook = (_open_workbook if is_open else _workbook)(questions, paths)
+    return {"exam.xlsx": workbook} | {paths[i.sha256]: i.data for i in images}
 
 
 def _suffix(name: str) -> str:
@@ -81,14 +86,23 @@ def _workbook(questions: list[Question], paths: dict[str, str]) -> bytes:
         }
         if points_tag and q.points is not None and not row.get(points_tag):
             row[points_tag] = f"{q.points:g}"
+        rows.append(row)
+    return _written(rows)
+
+
+def _open_workbook(questions: list[Question], paths: dict[str, str]) -> bytes:
+    return _written(open_template.rows(questions, paths, _tag_cell))
+
+
+def _written(rows: list[dict[str, Any]]) -> bytes:
+    for row in rows:
         if too_long := [
             c for c, v in row.items() if len(v.encode("utf-16-le")) > 2 * writers.CELL_LIMIT
         ]:
             raise BenchkitError(
-                f"Question {q.display_id}: its {too_long[0]} is too long for a cell in Excel. "
+                f"Question {row['id']}: its {too_long[0]} is too long for a cell in Excel. "
                 "Save the questions as JSON instead, with: benchkit questions"
             )
-        rows.append(row)
     return writers.to_xlsx({"questions": pd.DataFrame(rows)}, for_typing=True)
 
 

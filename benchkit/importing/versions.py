@@ -1,7 +1,7 @@
 """Match a second version of an exam, such as a translation, to the exam's own questions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import OtherWording, Question
@@ -12,7 +12,7 @@ Matches = list[tuple[Question, Question]]  # the exam's, and the version's
 
 
 def match(
-    own: Sequence[Question], other: Exam, by_order: bool
+    own: Sequence[Question], named: Mapping[str, str], other: Exam, by_order: bool
 ) -> tuple[dict[str, OtherWording], list[str]]:
     """The version's wordings by the exam's permanent ids, and what the user should know."""
     file, theirs = other.files[0], other.questions
@@ -31,7 +31,7 @@ def match(
     if all(a.stem == b.stem and a.options == b.options for a, b in matches):
         raise BenchkitError(
             f"{file} reads as the exam itself. If it holds both wordings, say which columns have "
-            "the other stem, options and key (--column NAME=ROLE)."
+            "the other stem and options (--column NAME=ROLE)."
         )
     wordings = {
         a.id: OtherWording(
@@ -39,7 +39,7 @@ def match(
         )
         for a, b in matches
     }
-    return wordings, _notes(matches, theirs)
+    return wordings, _notes(matches, theirs, named)
 
 
 def _by_id(own: Sequence[Question], theirs: Sequence[Question]) -> Matches:
@@ -65,7 +65,7 @@ def _words(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _notes(matches: Matches, theirs: Sequence[Question]) -> list[str]:
+def _notes(matches: Matches, theirs: Sequence[Question], named: Mapping[str, str]) -> list[str]:
     matched = {b.id for _, b in matches}
     doubts = {
         "Not in the exam, and left out": [q for q in theirs if q.id not in matched],
@@ -85,7 +85,7 @@ def _notes(matches: Matches, theirs: Sequence[Question]) -> list[str]:
     }
     return [
         f"{words}: {counted(len(questions), 'question')} "
-        f"({some([q.display_id for q in questions], 3)})."
+        f"({some([named.get(q.id, q.display_id) for q in questions], 3)})."
         for words, questions in doubts.items()
         if questions
     ]

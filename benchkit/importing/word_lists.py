@@ -17,6 +17,7 @@ _HEADING = re.compile(
     r"(?:[\W_]+|$))+",
     re.IGNORECASE,
 )
+_REMARKS = re.compile(r"comment|note|remark|source|class|categor", re.IGNORECASE)
 
 
 def read(path: Path) -> tuple[tuple[tuple[str, str], ...], list[str]]:
@@ -29,13 +30,20 @@ def read(path: Path) -> tuple[tuple[tuple[str, str], ...], list[str]]:
     if len(rows) > MOST_PAIRS + 1:
         raise BenchkitError(f"{path.name} has over {MOST_PAIRS:,} rows. Give a shorter list.")
     filled = [(number, list(filter(None, cells))) for number, cells in rows]
-    notes = []
+    notes = [str(problem) for problem in tables[0].problems if problem.level == "warning"]
     while len(filled) > 1 and len(filled[0][1]) == 1 and _has_heading(filled[1:3]):
         del filled[0]  # a title
     if _has_heading(filled[:1]):
-        notes.append(f"The row “{', '.join(filled.pop(0)[1])}” is taken as the heading.")
+        heading = filled.pop(0)[1]
+        notes.append(f"The row “{', '.join(heading)}” is taken as the heading.")
+        if heading[2:]:  # of remarks. An empty cell before them must not move them up.
+            cells_of = dict(rows)
+            filled = [(n, list(filter(None, cells_of[n][:2]))) for n, _ in filled]
     elif filled:
-        notes.append(f"The first row, “{', '.join(filled[0][1])}”, is taken as a pair of words.")
+        notes.append(
+            f"The first row, “{', '.join(filled[0][1])}”, is taken as a pair of words. "
+            "If it is a heading, write From and To there."
+        )
     pairs: dict[str, tuple[str, str]] = {}
     problems = []
     for number, cells in filled:
@@ -50,7 +58,12 @@ def read(path: Path) -> tuple[tuple[tuple[str, str], ...], list[str]]:
 
 
 def _has_heading(rows: list[tuple[int, list[str]]]) -> bool:
-    return any(len(cells) == 2 and all(map(_HEADING.fullmatch, cells)) for _, cells in rows)
+    return any(
+        len(cells) >= 2
+        and all(_HEADING.fullmatch(re.sub(r"\(.*\)", "", cell)) for cell in cells[:2])
+        and all(map(_REMARKS.search, cells[2:]))
+        for _, cells in rows
+    )
 
 
 def _fault(cells: list[str], earlier: dict[str, tuple[str, str]]) -> str:

@@ -132,6 +132,7 @@ def tables(
     searches = [design.run.design.name for design in designs if design.run.tuning]
     is_planned = any(row["prespecified"] for report in reports for row in report.rows("primary"))
     models, scoring = "Methods, Models and prompts", "Methods, Scoring of responses"
+    measure = " or ".join(dict.fromkeys(report.results.measure_title for report in reports))
     parts = {
         "title": "Title page",
         "abstract": f"Abstract. Background and conclusions: {_AUTHORS.lower()}",
@@ -150,7 +151,7 @@ def tables(
         "statistics": "Methods, Statistical analysis",
         "power": "Methods, Statistical analysis" if is_planned else "",
         "costs": cited("table costs") and f"Results{cited('table costs')}",
-        "results": f"Results, Accuracy{cited('table accuracy')}",
+        "results": f"Results, {measure}{cited('table accuracy')}",
         "outcomes": cited("figure accuracy") and f"Results{cited('figure accuracy')}",
         "discussion": f"Discussion: {_AUTHORS.lower()}",
         "limitations": "Discussion, Limitations",

@@ -14,6 +14,7 @@ _FOR_THE_PAPER = {
     "table accuracy": (1, 60),
     "figure accuracy": None,
     "figure flow": None,
+    "table judge": (1, 20),
     "table primary": (2, 20),
     "figure people": None,
     "figure conditions": None,

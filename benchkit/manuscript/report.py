@@ -62,7 +62,9 @@ class Report:
     @cached_property
     def ranked(self) -> list[Row]:
         """The accuracies that can be set in order, the best first."""
-        rows = self.tested(row for row in self.rows("accuracy") if row.get("n"))
+        rows = self.tested(
+            row for row in self.rows("accuracy") if row.get("n") and row["accuracy"] is not None
+        )
         most = max((row["questions"] for row in rows), default=0)
         return sorted((r for r in rows if 2 * r["questions"] >= most), key=lambda r: -r["accuracy"])
 

@@ -111,7 +111,8 @@ def estimate(protocol_run: ProtocolRun) -> tuple[list[runner.Plan], list[runner.
     db, protocol = protocol_run.db, PROTOCOLS[protocol_run.design.protocol]
     by_role = protocol_run.plans(protocol.arms(protocol_run))
     plans = list({plan.run.id: plan for plan in by_role.values()}.values())
-    plans[0] = replace(plans[0], notes=(*protocol.notes(protocol_run), *plans[0].notes))
+    if plans:
+        plans[0] = replace(plans[0], notes=(*protocol.notes(protocol_run), *plans[0].notes))
     estimates = [runner.estimate(db, plan) for plan in plans]
     for name, calls in (
         {} if protocol_run.finished else protocol.extra_calls(protocol_run)

@@ -1,17 +1,17 @@
 """Each model on the plain questions, and on variants of them."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
-from benchkit import providers
+from benchkit import providers, runner
 from benchkit.analysis import results, wording
 from benchkit.core import run_specs
 from benchkit.core.records import Run
-from benchkit.core.settings import PLAIN, SHUFFLED
+from benchkit.core.settings import PLAIN, SHUFFLED, Environment
 from benchkit.protocols.protocol_runs import Arms, Protocol, ProtocolRun
 from benchkit.runner import RunSpec
-from benchkit.runner.plans import resolve, selection
-from benchkit.store import runs
+from benchkit.runner.plans import resolve
+from benchkit.store import run_names, runs
 from benchkit.tasks.task_kind import Analysis
 
 USUAL_VARIANTS = ("none-of-the-others", "options-only", "typos", SHUFFLED)
@@ -47,53 +47,67 @@ def _fresh(protocol_run: ProtocolRun, model: str) -> RunSpec:
     return design.spec(model, **own)
 
 
-def _is_complete(protocol_run: ProtocolRun, run: Run, spec: RunSpec) -> bool:
-    slots = selection.slots(spec, selection.chosen(protocol_run.db, spec))
-    return set(slots) <= runs.answered(protocol_run.db, run)
-
-
-def _arms(protocol_run: ProtocolRun) -> Arms:
-    """A plain run that is complete is no arm, so that what it once cost is not under the cap."""
+def _wanted(protocol_run: ProtocolRun) -> Arms:
     design, arms = protocol_run.design, Arms()
     chosen = [name for name in design.variants or USUAL_VARIANTS if name != PLAIN]
     for model, title in design.titles().items():
         spec, plain = _fresh(protocol_run, model), _plain_run(protocol_run, model, title)
         if plain and plain.settings:
-            spec = replace(run_specs.like(spec, plain.settings), environment=plain.environment)  # type: ignore[arg-type]
-        is_own = plain and title in protocol_run.runs and plain.id in protocol_run.accounts
-        if not plain or is_own or not _is_complete(protocol_run, plain, spec):
-            arms[title] = replace(spec, name=plain.name if plain else None)
+            environment = cast(Environment, plain.environment)
+            spec = replace(run_specs.like(spec, plain.settings), environment=environment)
+        arms[title] = replace(spec, name=plain.name if plain else None)
         for name in chosen:
             arms[f"{title}, {name}"] = replace(spec, variant=name, variant_seed=design.seed)
     return arms
 
 
-def _reused(protocol_run: ProtocolRun) -> dict[str, Run]:
-    """By the model's title."""
-    titles = protocol_run.design.titles().items()
-    plain = {title: _plain_run(protocol_run, model, title) for model, title in titles}
-    return {title: run for title, run in plain.items() if run}
+def _reused(protocol_run: ProtocolRun) -> dict[str, runner.Plan]:
+    """By role, the plans of the runs that the study had before."""
+    own = protocol_run.accounts
+    wanted = {
+        r: spec for r, spec in _wanted(protocol_run).items() if protocol_run.runs.get(r) not in own
+    }
+    plans = {role: runner.plan(protocol_run.db, spec) for role, spec in wanted.items()}
+    return {role: plan for role, plan in plans.items() if not plan.is_new}
+
+
+def _arms(protocol_run: ProtocolRun) -> Arms:
+    """A run that is complete is no arm, so that what it once cost is not under the cap."""
+    reused, arms = _reused(protocol_run), Arms()
+    for role, spec in _wanted(protocol_run).items():
+        if role not in reused:
+            arms[role] = replace(spec, name=role if role not in _taken(protocol_run) else None)
+        elif reused[role].has_work:
+            arms[role] = replace(spec, name=reused[role].run.name)
+    return arms
+
+
+def _taken(protocol_run: ProtocolRun) -> set[str]:
+    """The names that other runs have or had. The protocol's name then goes before a role's."""
+    db = protocol_run.db
+    return {run.name for run in runs.all_runs(db)} | {each.name for each in run_names.former(db)}
 
 
 def _execute(protocol_run: ProtocolRun) -> None:
     arms = _arms(protocol_run)
-    for title, run in _reused(protocol_run).items():
-        if title not in arms:
-            protocol_run.take_over(title, run)
+    for role, plan in _reused(protocol_run).items():
+        if role not in arms:
+            protocol_run.take_over(role, plan.run)
     protocol_run.run("Asking", arms)
 
 
 def _notes(protocol_run: ProtocolRun) -> list[str]:
     return [
-        f"“{run.name}” is reused as the plain run, and the variants get its settings."
-        for run in ({} if protocol_run.runs else _reused(protocol_run)).values()
+        f"“{plan.run.name}” is reused"
+        + ("." if plan.run.variant else " as the plain run, and the variants get its settings.")
+        for plan in _reused(protocol_run).values()
     ]
 
 
 PROTOCOL = Protocol(
     "Robustness",
     "Each model answers the plain questions and variants of them, under one spending cap. It "
-    "shows whether a model reasons or remembers. A plain run that the study has is reused.",
+    "shows whether a model reasons or remembers. Runs that the study has are reused.",
     _arms,
     lambda protocol_run: (
         f"{wording.joined(list(protocol_run.design.titles().values()))} answered the plain "

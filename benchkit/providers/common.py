@@ -140,8 +140,14 @@ def message_parts(request: Request, attached: list[Body], kind: str, mark: Body)
     return [*shared, last | mark, {"type": kind, "text": rest}]
 
 
-def system_message(request: Request) -> list[Body]:
-    return [{"role": "system", "content": request.system}] if request.system else []
+def earlier_turns(request: Request) -> list[Body]:
+    return [turn._asdict() for turn in request.earlier]
+
+
+def opening_messages(request: Request) -> list[Body]:
+    """All that comes before the request's own text."""
+    system = [{"role": "system", "content": request.system}] if request.system else []
+    return system + earlier_turns(request)
 
 
 def stop_reason(text: str, stated: StopReason, reasoned: bool) -> StopReason:
@@ -159,7 +165,7 @@ def ample_tokens(request: Request) -> int:
         for text in (call.arguments, result_text)
     ]
     attached = 1500 * len(request.images) + sum(2 * pdf.tokens for pdf in request.pdfs)
-    return len("".join([request.system, request.text, *turns]).encode()) // 2 + attached
+    return len("".join([request.all_text, *turns]).encode()) // 2 + attached
 
 
 def auth_headers(provider: str, key: str) -> dict[str, str]:

@@ -12,20 +12,20 @@ from typing import Any
 
 from benchkit.core import images, key_text, shuffling
 from benchkit.core.records import Question, Response
-from benchkit.review import queues, rubrics, setup, variant_checks
+from benchkit.review import marking, queues, rubrics, setup, variant_checks
 from benchkit.review.queues import Queue
 from benchkit.store import Database, replies, runs
 from benchkit.store.exam import exams, image_pieces
 from benchkit.store.review import identical, labels, machine_readings
-from benchkit.tasks import checking
+from benchkit.tasks import blinding, checking
 from benchkit.tasks.kinds import KINDS
 
 LONGEST_EDGE = 2000  # pixels
 _NO_OPTION = {"none": "no option", "outside": "outside the options", "unusable": "unusable"}
 _NO_OPTION |= {"wrong": "incorrect", "several": "several options"}
-_NO_OPTION |= {"passed": "passes", "failed": "fails"}
+_NO_OPTION |= {"passed": "passes", "failed": "fails", "open": "an open answer"}
 _OUTCOMES = {"correct": "Correct", "incorrect": "Incorrect", "2op": "2OP", "eop": "EOP"}
-_OUTCOMES |= {"nop": "NOP", "error": "NoA", "pending": "Awaiting review"}
+_OUTCOMES |= {"nop": "NOP", "error": "NoA", "pending": "Awaiting review", "open": "Open answer"}
 _SCORED = {
     "correct": "correct",
     "incorrect": "wrong",
@@ -33,6 +33,7 @@ _SCORED = {
     "eop": "wrong, since its answer is none of the options",
     "nop": "choosing no option",
     "error": "unusable",
+    "open": "an open answer, which is scored by its criteria",
 }
 _SETTLED_BY = {
     "structured": "from its structured field",
@@ -51,11 +52,6 @@ _REPLY_HEADINGS = {
     "no_row": "The reply to many questions, in which this one's row was not found",
     "two_rows": "The reply to many questions, in which this one has more than one row",
 }
-_FAMILIES = (
-    r"\b(?:Chat ?GPT|Claude(?! Bernard)|Gemini|(?:Med)?Gemma|Llama|Mistral|Qwen|DeepSeek|Grok"
-    r"|Copilot"
-    r"|SmolLM|OpenAI|Anthropic|Hugging Face|(?<=ed by )(?:Google|Meta|Alibaba|Microsoft))\b"
-)
 
 
 def heading(db: Database, queue: Queue) -> dict[str, Any]:
@@ -67,12 +63,14 @@ def heading(db: Database, queue: Queue) -> dict[str, Any]:
         "asksChoice": queue.task != "rating",
         "rubrics": [asdict(rubric) for rubric in rubrics.named(db, queue.rubrics)],
         "showsKey": queues.scope(db, queue).shows_key,
-    } | (variant_checks.heading() if queue.task == "variants" else {})
+    } | {"variants": variant_checks.heading(), "criteria": marking.heading()}.get(queue.task, {})
 
 
 def cards(db: Database, queue: Queue, ids: Sequence[str]) -> list[dict[str, Any]]:
     if queue.task == "variants":
         return variant_checks.cards(db, queue, ids)
+    if queue.task == "criteria":
+        return marking.cards(db, queue, ids, queues.person_id(db, queue.reviewer))
     answered, is_blind = replies.by_id(db, ids), queue.mode != "unblinded"
     # A highlight would lead those whose readings are meant to be independent.
     highlights = queue.task == "all" or (
@@ -88,11 +86,11 @@ def cards(db: Database, queue: Queue, ids: Sequence[str]) -> list[dict[str, Any]
     question_names = {dataset: exams.display_names(db, dataset) for dataset in datasets}
     unlettered = {run.id for run in runs.all_runs(db) if run.settings and not run.settings.letters}
     shared = identical.on_their_cards(db, ids)
-    names, built = _model_names(db), []
+    names, built = blinding.model_names(db), []
     for response, question in (answered[id] for id in ids if id in answered):
         shown = shuffling.as_shown(question, response.option_order)
         reply = response.text.strip()
-        reply = _masked(reply, names, question) if is_blind else reply
+        reply = blinding.masked(reply, names, question) if is_blind else reply
         card = {
             "id": response.id,
             "question": "\n\n".join(filter(None, (shown.context, shown.stem))),
@@ -155,23 +153,6 @@ def highlight(reply: str, words: str, question: Question) -> list[str] | None:
             end = stop.end() if stop else end
             return [reply[:start], reply[start:end], reply[end:]]
     return None
-
-
-def _model_names(db: Database) -> re.Pattern[str]:
-    names = {
-        name
-        for run in runs.all_runs(db)
-        for name in (run.name, run.model.short_name)
-        if (len(name) > 3 and not name.islower())
-        or re.search(r"[a-z].*\d", name)  # not plain words
-    }
-    either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.compile(rf"(?<!\w)(?i:{either})(?!\w)|{_FAMILIES}" if names else _FAMILIES)
-
-
-def _masked(reply: str, names: re.Pattern[str], question: Question) -> str:
-    asked = " ".join([question.context, question.stem, *question.options.values()]).lower()
-    return names.sub(lambda name: name[0] if name[0].lower() in asked else "[model]", reply)
 
 
 def _other_labels(

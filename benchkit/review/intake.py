@@ -13,7 +13,7 @@ from benchkit.core import key_text, shuffling
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Label, Rubric, now
 from benchkit.core.text import counted, storable
-from benchkit.review import reviewers, rubrics, variant_checks
+from benchkit.review import marking, reviewers, rubrics, variant_checks
 from benchkit.store import Database, replies
 from benchkit.store.review import identical, labels
 from benchkit.store.variants.checks import VariantCheck
@@ -54,7 +54,7 @@ def summary(db: Database, intake: LabelIntake) -> str:
     )
     parts = [f"Added {added} by {names}." if names else f"Added {added}."]
     if intake.checks:
-        parts = [*(parts if intake.new else []), variant_checks.summary(intake.checks)]
+        parts = [*(parts if intake.new else []), variant_checks.summary(db, intake.checks)]
     if shared := [row.replies for row in rows if row.replies > 1 and row.effect == "decides"]:
         parts.append(f"Of these, {len(shared):,} settled {sum(shared):,} identical replies.")
     parts += [f"{words}: {effects[name]:,}." for name, words in _EFFECTS.items() if effects[name]]
@@ -153,7 +153,11 @@ def _checked(label: Label, order: Sequence[str], known: dict[str, Rubric]) -> La
         raise BenchkitError(f"Choose among the options {', '.join(sorted(order))}.")
     if label.verdict in ("passed", "failed") and order:
         raise BenchkitError("Say which option the reply chose.")
+    if label.verdict == "open":
+        raise BenchkitError("The labels are damaged. Have the reviewer save them again.")
     for name, value in label.ratings.items():
+        if marking.is_mark(name, value):
+            continue
         rubric = known.get(name)
         if not rubric or not (value is None or rubric.lowest <= value <= rubric.highest):
             raise BenchkitError(f"This study has no rubric “{name}” with the rating {value}.")

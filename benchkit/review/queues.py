@@ -5,7 +5,7 @@ from typing import Any
 
 from benchkit.core.errors import BenchkitError
 from benchkit.core.text import counted
-from benchkit.review import reviewers, rubrics, variant_checks
+from benchkit.review import marking, reviewers, rubrics, variant_checks
 from benchkit.store import Database, runs
 from benchkit.store.review import identical, review_queues
 from benchkit.store.review.review_queues import Queue, Scope, Task
@@ -45,17 +45,19 @@ def scope(db: Database, queue: Queue) -> Scope:
 def ids(db: Database, queue: Queue) -> list[str]:
     """A reply for each card. It stands for those that are identical to it."""
     if queue.task == "variants":
-        return variant_checks.ids(db, queue, _person(db, queue.reviewer))
+        return variant_checks.ids(db, queue, person_id(db, queue.reviewer))
+    if queue.task == "criteria":
+        return marking.ids(db, queue, person_id(db, queue.reviewer))
     asked = scope(db, queue)
     for name in queue.runs:
         runs.named(db, name)
     identical.gather(db)
-    return review_queues.ids(db, queue, asked, _person(db, queue.reviewer))
+    return review_queues.ids(db, queue, asked, person_id(db, queue.reviewer))
 
 
 def held_back(db: Database, queue: Queue) -> str:
     """A sentence on the replies whose key this reviewer may not see yet, if there are any."""
-    asked, person = scope(db, queue), _person(db, queue.reviewer)
+    asked, person = scope(db, queue), person_id(db, queue.reviewer)
     if not asked.shows_key or not (number := review_queues.held_back(db, queue, asked, person)):
         return ""
     return (
@@ -66,19 +68,21 @@ def held_back(db: Database, queue: Queue) -> str:
 
 def finished(db: Database, queue: Queue, among: Sequence[str]) -> set[str]:
     if queue.task == "variants":
-        return variant_checks.finished(db, queue, _person(db, queue.reviewer), among)
-    return review_queues.finished(db, queue, scope(db, queue), _person(db, queue.reviewer), among)
+        return variant_checks.finished(db, queue, person_id(db, queue.reviewer), among)
+    if queue.task == "criteria":
+        return marking.finished(db, queue, person_id(db, queue.reviewer), among)
+    return review_queues.finished(db, queue, scope(db, queue), person_id(db, queue.reviewer), among)
 
 
 def undoable(db: Database, queue: Queue) -> list[dict[str, Any]]:
-    source = variant_checks if queue.task == "variants" else review_queues
-    undone: list[dict[str, Any]] = source.undoable(db, queue, _person(db, queue.reviewer))
+    source = {"variants": variant_checks, "criteria": marking}.get(queue.task, review_queues)
+    undone: list[dict[str, Any]] = source.undoable(db, queue, person_id(db, queue.reviewer))
     return undone
 
 
 def sizes(db: Database, reviewer: str = "") -> dict[str, int]:
     identical.gather(db)
-    return review_queues.sizes(db, _person(db, reviewer))
+    return review_queues.sizes(db, person_id(db, reviewer))
 
 
 def replies_on(db: Database, card_ids: Sequence[str]) -> int:
@@ -92,6 +96,6 @@ def size_in_words(replies: int, cards: int) -> str:
     return number if cards == replies else f"{number} on {counted(cards, 'card')}"
 
 
-def _person(db: Database, name: str) -> str:
+def person_id(db: Database, name: str) -> str:
     person = reviewers.find(db, name)
     return person.id if person else ""

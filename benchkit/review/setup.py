@@ -4,11 +4,11 @@ from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Rubric
 from benchkit.review import rubrics as study_rubrics
 from benchkit.store import Database, study_settings
-from benchkit.store.review import audits
+from benchkit.store.review import audits, reviewers
 
 
 def reviewers_needed(db: Database) -> int:
-    return int(study_settings.of_kind(db, "review").get("reviewers", 1))
+    return reviewers.needed(db)
 
 
 def set_reviewers_needed(db: Database, number: int) -> None:

@@ -12,7 +12,8 @@ from typing import Any
 from benchkit.core import key_text
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Category, Label, Question, Rubric
-from benchkit.core.text import counted
+from benchkit.core.settings import SHUFFLED
+from benchkit.core.text import counted, sentences
 from benchkit.review import reviewers
 from benchkit.store import Database, runs
 from benchkit.store.exam import corrections, exams
@@ -41,29 +42,15 @@ def offered(db: Database) -> list[tuple[str, str]]:
     asked = [(run.dataset, run.variant) for run in runs.all_runs(db) if run.variant]
     datasets = [each.name for each in exams.datasets(db) if variants.apply_to(db, each.name)]
     every = [(dataset, name) for dataset in datasets for name in variants.names(db, dataset)]
-    return list(dict.fromkeys(asked + every))
-
-
-def current(db: Database, dataset: str, variant: str) -> list[Question]:
-    """The changed questions under each seed that a run has used, or else under the first."""
-    used = (run.settings for run in runs.all_runs(db) if run.dataset == dataset)
-    seeds = {each.variant_seed for each in used if each and each.variant == variant} or {0}
-    excluded = corrections.excluded(db, dataset)
-    return [
-        question
-        for seed in sorted(seeds)
-        for question in variants.of_exam(db, dataset, variant, seed).changed.values()
-        if question.id not in excluded
-    ]
+    return [each for each in dict.fromkeys(asked + every) if each[1] != SHUFFLED]
 
 
 def _all_ids(db: Database, dataset: str, variant: str) -> list[str]:
-    """Those that models have answered come first, since they are in the results already."""
     with db.transaction():
-        questions = current(db, dataset, variant)
-        changed_questions.keep(db, dataset, questions)
-        answered = changed_questions.answered(db, dataset, variant)
-    return list(dict.fromkeys([*answered, *(question.change_id for question in questions)]))
+        changed_questions.keep(db, dataset, variants.current(db, dataset, variant))
+        ids = variants.still_relevant(db, dataset, variant)
+        stored, excluded = changed_questions.by_id(db, ids), corrections.excluded(db, dataset)
+    return [id for id in ids if stored[id].question not in excluded]
 
 
 def _own(db: Database, queue: Queue, person: str) -> list[Said]:
@@ -173,11 +160,21 @@ def save(
     return others, checks.add(db, made) if made else []
 
 
-def summary(new: Sequence[VariantCheck]) -> str:
+def summary(db: Database, new: Sequence[VariantCheck]) -> str:
     undone = {each.undoes for each in new}
     given = [each for each in new if each.is_fair is not None and each.id not in undone]
     unfair = sum(not each.is_fair for each in given)
-    return f"Added {counted(len(given), 'check')} of changed questions; {unfair:,} to leave out."
+    stored = changed_questions.by_id(db, [each.change_id for each in given]).values()
+    known = {
+        (d, v) for d, v in {(e.dataset, e.variant) for e in stored} if v in variants.names(db, d)
+    }
+    relevant = {id for each in known for id in variants.still_relevant(db, *each)}
+    outdated = sum(each.change_id not in relevant for each in given)
+    return sentences(
+        f"Added {counted(len(given), 'check')} of changed questions; {unfair:,} to leave out.",
+        outdated
+        and f"Not counted, since the question or its key was corrected since: {outdated:,}.",
+    )
 
 
 def decide(
@@ -197,7 +194,7 @@ def decide(
 
 
 def standing(db: Database, dataset: str, variant: str) -> str:
-    said = checks.in_force(db, dataset, variant)
+    said = variants.checks_of(db, dataset, variant)
     checked = {each.question for each in said if each.person}
     unfair = {each.question for each in said if not each.is_fair}
     if not said:

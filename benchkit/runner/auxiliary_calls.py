@@ -9,7 +9,7 @@ from functools import partial
 
 from benchkit import providers
 from benchkit.core.errors import BenchkitError
-from benchkit.core.records import Answer, Call, Model, Purpose, Request
+from benchkit.core.records import Answer, Call, Model, Purpose, Rating, Request
 from benchkit.core.text import tokens
 from benchkit.providers import prices, privacy
 from benchkit.runner.background import BackgroundTask, Paused
@@ -29,8 +29,12 @@ class AuxiliaryCall:
     request: Request
     read: Callable[[Call], Sequence[Answer]]  # new readings and ratings of stored responses
     variant: object = None  # what tells it from an equal request that is to be made too
+    rate: Callable[[Call], Mapping[str, Rating]] = lambda call: {}  # by the response's id
+    identity: str = ""  # by which it is found again, where that is not by its request
 
     def fingerprint(self, model: Model) -> str:
+        if self.identity:
+            return fingerprints.fingerprint(model, Request(self.identity), self.purpose)
         return fingerprints.fingerprint(model, self.request, self.purpose, self.key, self.variant)
 
 
@@ -71,29 +75,59 @@ def read_stored(db: Database, model: Model, calls: Sequence[AuxiliaryCall]) -> N
     """Save again the readings from the calls that were made and paid for before."""
     wanted = {each.fingerprint(model): each for each in calls}
     run_ids = list({each.key.run_id for each in calls})
-    answers = [
-        answer
+    made = [
+        (wanted[call.fingerprint], call)
         for purpose in {each.purpose for each in calls}
         for call in replies.calls_for(db, purpose, run_ids)
         if call.fingerprint in wanted
-        for answer in _answers(wanted[call.fingerprint], call)
     ]
-    replies.reread(db, [answer for answer in answers if answer.reading.sure])
+    answers = [answer for each in made for answer in _answers(*each) if answer.reading.sure]
+    rated = [pair for auxiliary, call in made for pair in auxiliary.rate(call).items()]
+    replies.save_entries(db, [replies.entry(reread=answers, rated=rated)])
 
 
 def estimate(
     model: Model, limits: planning.RunLimits, calls: Sequence[AuxiliaryCall], usual_reply: int = 60
 ) -> estimates.CostEstimate:
-    count, sent = len(calls), sum(tokens(auxiliary.request.text) for auxiliary in calls)
+    count, sent = len(calls), sum(tokens(auxiliary.request.all_text) for auxiliary in calls)
     longest = max((auxiliary.request.max_tokens or 0 for auxiliary in calls), default=0)
     per_call = (
         prices.cost(model, limits.price, sent // max(count, 1), n) for n in (usual_reply, longest)
     )
-    usual, most = [None if cost is None else cost * count for cost in per_call]
+    share = prices.BATCH_FACTOR if limits.batch_api else 1
+    usual, most = [None if cost is None else cost * count * share for cost in per_call]
     host = estimates.destination(model)
     return estimates.CostEstimate(
-        str(model), str(model), host, count, sent, usual_reply * count, usual, most
+        str(model),
+        str(model),
+        host,
+        count,
+        sent,
+        usual_reply * count,
+        usual,
+        most,
+        "used" if limits.batch_api else "",
     )
+
+
+def begin(
+    db: Database,
+    model: Model,
+    limits: planning.RunLimits,
+    task: BackgroundTask,
+    owner: str,
+    keys: Mapping[str, str] | None,
+) -> tuple[caller.Endpoint, WorkerPool]:
+    """Pass the privacy gate, and put the spending cap in force."""
+    access = privacy.access(db, model, (keys or {}).get(model.base_url, ""))
+    endpoint = caller.Endpoint(model, access, limits, limits.capped_together[0], owner)
+    with db.transaction():
+        cap = caps.in_force(db, limits.capped_together, limits.max_cost)
+        caps.apply(db, cap, endpoint.account, model, limits.price, token_limit(model))
+    stop = StopSignal(
+        lambda: task.stopping.is_set() or locks.auxiliary_calls_stopped(db), task.at_once.is_set
+    )
+    return endpoint, WorkerPool(stop)
 
 
 def make_calls(
@@ -110,25 +144,16 @@ def make_calls(
         task.done, task.total = 0, len(due)
         if not due:
             return
-        access = privacy.access(db, model, (keys or {}).get(model.base_url, ""))
-        endpoint = caller.Endpoint(model, access, limits, limits.capped_together[0], owner)
-        with db.transaction():
-            cap = caps.in_force(db, limits.capped_together, limits.max_cost)
-            caps.apply(db, cap, endpoint.account, model, limits.price, token_limit(model))
+        endpoint, pool = begin(db, model, limits, task, owner, keys)
         names = _question_names(db, {auxiliary.key.run_id for auxiliary in due})
-        pool = WorkerPool(
-            StopSignal(
-                lambda: task.stopping.is_set() or locks.auxiliary_calls_stopped(db),
-                task.at_once.is_set,
-            )
-        )
 
         async def do(client: caller.Caller, writer: ReplyWriter, auxiliary: AuxiliaryCall) -> None:
             fingerprint = auxiliary.fingerprint(model)
             call = await client.call(
                 auxiliary.purpose, auxiliary.key, auxiliary.request, fingerprint
             )
-            await writer.save(replies.entry([call], reread=_answers(auxiliary, call)))
+            answers, rated = _answers(auxiliary, call), list(auxiliary.rate(call).items())
+            await writer.save(replies.entry([call], reread=answers, rated=rated))
             task.done += 1
 
         async def work() -> None:

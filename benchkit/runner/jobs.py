@@ -279,13 +279,13 @@ def wind_down(tell: Callable[[str], None]) -> None:
         for task in tasks:
             task.stop(at_once)
 
-    for job in jobs:
-        job.pool.stop.is_closing = True
-        if job.pool.stop.activity:
-            job.pool.stop.activity = "Closing. A batch goes on at its service: Resume collects it"
+    signals = {job.pool.stop for job in jobs}.union(*(task.signals for task in tasks))
+    for signal in signals:
+        signal.is_closing = True
+        if signal.activity:
+            signal.activity = "Closing. A batch goes on at its service: Resume collects it"
     if jobs or tasks:
         stop_everything(False)
-        signals = {job.pool.stop for job in jobs}.union(*(task.signals for task in tasks))
         tell(f"{stopping.activity(signals)}. {background.CTRL_C_AGAIN}")
         events = [*(job.ended for job in jobs), *(task.ended for task in tasks)]
         background.wind_down(events, partial(stop_everything, True))

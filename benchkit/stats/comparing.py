@@ -107,7 +107,8 @@ def _test(a: Values, b: Values, repeats: bool, test: str) -> tuple[str, float]:
     if test == "chi-square":
         if repeats:
             raise BenchkitError(
-                "Chi-square would count each repeat as a question of its own. Choose another test."
+                "Chi-square needs one right or wrong reply for each question, with no repeats or "
+                "partial scores. Choose another test."
             )
         counts, p = np.array([a.sum(), b.sum()]), 1.0
         if 0 < counts.sum() < 2 * n:
@@ -170,7 +171,9 @@ def cochran_q(runs: Sequence[Scored]) -> CochranQ:
     from scipy import stats
 
     if any(run.repeated for run in runs):
-        raise BenchkitError("Cochran's Q needs one reply for each question. Choose another test.")
+        raise BenchkitError(
+            "Cochran's Q needs one reply for each question, right or wrong. Choose another test."
+        )
     right = pd.concat([run.means for run in runs], axis=1).dropna().to_numpy()
     k, by_run, by_question = len(runs), right.sum(axis=0), right.sum(axis=1)
     denominator = k * right.sum() - (by_question**2).sum()
@@ -225,6 +228,7 @@ def questions_for_margin(margin: float, discordant: float) -> int:
 
 def _newcombe(a: Values, b: Values, paired: bool) -> tuple[float, float]:
     """Newcombe's method 10 (Statistics in Medicine, 1998), which builds on two Wilson intervals."""
+    a, b = np.maximum(a, 0), np.maximum(b, 0)  # an open answer's score may lie below
     n, share_a, share_b = len(a), float(a.mean()), float(b.mean())
     (low_a, high_a), (low_b, high_b) = wilson(a.sum(), n), wilson(b.sum(), len(b))
     phi = 0.0

@@ -21,7 +21,7 @@ class Scored(NamedTuple):
     """The share of its replies that were right, for each question; NaN where it was not asked."""
 
     means: "pd.Series[float]"
-    repeated: bool
+    repeated: bool  # or graded: either way, a question's value need not be 0 or 1
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def accuracy(scored: Scored, normal: bool = False) -> AccuracyEstimate:
     means = means[~np.isnan(means)]
     if not len(means):
         return AccuracyEstimate(None, None, None, "")
-    mean = float(means.mean())
+    mean = max(float(means.mean()), 0.0)  # a harmful open answer scores below 0
     if normal:
         half_width = Z * float(means.std()) / math.sqrt(len(means))
         return AccuracyEstimate(
@@ -57,8 +57,9 @@ def accuracy(scored: Scored, normal: bool = False) -> AccuracyEstimate:
         )
     # Resampling equal values would give an interval of no width.
     if not scored.repeated or np.ptp(means) == 0:
-        return AccuracyEstimate(mean, *wilson(float(means.sum()), len(means)), "Wilson")
-    return AccuracyEstimate(mean, *bootstrap(means), "bootstrap over questions")
+        return AccuracyEstimate(mean, *wilson(max(float(means.sum()), 0), len(means)), "Wilson")
+    low, high = bootstrap(means)
+    return AccuracyEstimate(mean, max(low, 0), max(high, 0), "bootstrap over questions")
 
 
 def resampled_means(values: Values) -> Values:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from benchkit.core.records import ApiBatch, Attempt, Run
 from benchkit.store.file.database import Database
 
+OF_A_JUDGE = "judge "  # and its model: what a judge's batch has in place of a run's id
 _PART = 1000  # rows at a time, so that memory stays flat
 
 

@@ -40,6 +40,8 @@ def outcome_by(key: str) -> str:
         WHEN d.decision IN ('wrong', 'several') THEN if(
             d.choice = {key}, if(d.decision = 'wrong', 'incorrect', '2op'), 'pending'
         )
+        -- Its marks decide, in tasks/open/marks.py. It waits in no queue of readings.
+        WHEN d.decision = 'open' THEN 'open'
         WHEN d.decision = 'passed' THEN 'correct'
         WHEN d.decision = 'failed' THEN 'incorrect'
         WHEN d.decision = 'none' THEN 'nop'

@@ -1,7 +1,7 @@
 """Calls, responses, readings and ratings. Rows are only ever added."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -36,9 +36,12 @@ LATEST = """
 
 
 def entry(
-    calls: Sequence[Call] = (), answers: Sequence[Answer] = (), reread: Sequence[Answer] = ()
+    calls: Sequence[Call] = (),
+    answers: Sequence[Answer] = (),
+    reread: Sequence[Answer] = (),
+    rated: Sequence[tuple[str, Rating]] = (),
 ) -> Entry:
-    """`reread` are new readings and ratings of responses that are stored."""
+    """`reread` are new readings and ratings of stored responses, and `rated` only ratings."""
     read = [*answers, *reread]
     return {
         "calls": [_call_row(call) for call in calls],
@@ -46,7 +49,8 @@ def entry(
         "readings": [_reading_row(answer) for answer in read],
         "ratings": [
             _row_about(answer.response.id, rating) for answer in read for rating in answer.ratings
-        ],
+        ]
+        + [_row_about(id, rating) for id, rating in rated],
     }
 
 
@@ -162,6 +166,12 @@ def withdrawn_revisions(db: Database, run: Run) -> dict[tuple[str, int], int]:
 def responses(db: Database, run: Run) -> list[Response]:
     rows = db.rows(f"FROM ({LATEST}) WHERE run_id = ? ORDER BY created_at", [run.id])
     return [_response(row) for row in rows]
+
+
+def ids_of(db: Database, run: Run, among: Collection[str] | None = None) -> list[str]:
+    sql = f"SELECT id FROM ({LATEST}) WHERE run_id = ? ORDER BY question, repeat"
+    wanted = None if among is None else set(among)
+    return [id for (id,) in db.stream(sql, [run.id]) if wanted is None or id in wanted]
 
 
 def all_revisions(db: Database, run: Run) -> list[Response]:

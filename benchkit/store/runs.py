@@ -85,14 +85,14 @@ def add(db: Database, run: Run) -> None:
 
 
 def rename(db: Database, names: Mapping[Run, str]) -> None:
-    """The model of an imported run takes the name too."""
+    """The model of an imported run takes the name too, unless that run is a variant."""
     with db.transaction():
         for run in names:  # names are unique, so in a swap both must be free first
             run_names.give_up(db, run)
             db.write("UPDATE runs SET name = id WHERE id = ?", [run.id])
         for run, name in names.items():
             run_names.take(db, name, run)
-            model = name if run.origin == "imported" else run.model.name
+            model = name if run.origin == "imported" and not run.variant else run.model.name
             db.write("UPDATE runs SET name = ?, model = ? WHERE id = ?", [name, model, run.id])
 
 

@@ -33,6 +33,7 @@ Kind = Literal[
     "place",
     "run choice",
     "tag name",
+    "judge",
 ]
 
 

@@ -12,7 +12,9 @@ from benchkit.tasks.tidy import after_thinking
 CHECKS = "checks"  # for each check true, false, or null where someone must judge
 ERRORS = "errors"  # a list of paths and messages, rated by the validator
 
-ANALYSES = tuple(each for each in Analysis if each not in (Analysis.IMAGES, Analysis.OPTIONS))
+ANALYSES = tuple(
+    each for each in Analysis if each not in (Analysis.SCORE, Analysis.IMAGES, Analysis.OPTIONS)
+)
 WORDS = MethodsWords(
     by_rules="by fixed checks",
     by_model="by a judge model ({model}) that compared them with a reference answer",

@@ -8,6 +8,7 @@ from benchkit.core.records import Answer, Question, Rating, Reading, Response, V
 from benchkit.importing.replies import reply_numbers
 from benchkit.importing.replies.columns.column_contents import normalised_label
 from benchkit.store.imported import FileReading
+from benchkit.tasks.kinds import KINDS
 from benchkit.tasks.reader import ReplyReader
 
 # Whose reading counts, where a file has both the reply and its own answer or verdict.
@@ -30,6 +31,8 @@ _UNSETTLED = Reading("unsure", read_by="model")
 
 def counts(said: FileReading, own: Answer, question: Question, count: Count) -> bool:
     response = own.response
+    if KINDS[question.kind].has_criteria:  # a file's verdict then stands as a judge's mark
+        return False
     is_all_there_is = not (response.text and (question.options or question.checks))
     return not said.is_empty and (
         is_all_there_is or count == "file" or (count == "file-if-unsure" and not own.reading.sure)
@@ -97,6 +100,8 @@ def _as_answer(said: FileReading, response: Response, question: Question, own: R
 def differ(said: FileReading, own: Reading, question: Question) -> bool:
     """Whether the file says something of a reply that benchkit's own reading does not."""
     label = normalised_label(said.label or "")
+    if KINDS[question.kind].has_criteria:
+        return False
     if said.is_empty:  # its authors' script found no answer, where ours may
         return said.answer == "" and bool(own.picked)
     if not own.sure or (said.answer and said.picked != own.picked):

@@ -6,6 +6,8 @@ from benchkit.store import Database
 from benchkit.store.exam import exams
 from benchkit.tasks.bundle.kind import BUNDLE
 from benchkit.tasks.choice.kind import CHOICE
+from benchkit.tasks.open import files as open_files
+from benchkit.tasks.open.kind import OPEN
 from benchkit.tasks.short.kind import SHORT
 from benchkit.tasks.task_kind import TaskKind
 from benchkit.tasks.verdicts.kind import VERDICTS
@@ -16,7 +18,10 @@ KINDS: dict[str, TaskKind] = {
     "short": SHORT,
     "bundle": BUNDLE,
     "verdicts": VERDICTS,
+    "open": OPEN,
 }
+
+OWN_FORMS = (open_files.FORM,)  # the readers of kinds whose files are laid out in their own way
 
 
 def of_dataset(db: Database, dataset: str) -> TaskKind:

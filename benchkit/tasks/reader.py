@@ -24,7 +24,7 @@ class ReplyReader:
 
     def read(self, response: Response, question: Question) -> Answer:
         try:
-            return self.kind.read(response, question, self)
+            return kinds.KINDS[question.kind].read(response, question, self)
         except BenchkitError:
             raise
         except Exception:  # a reply that is too odd for the rules is one for a person

@@ -13,6 +13,8 @@ from benchkit.fhir.validators import Error, Validator
 from benchkit.store import Database, outcomes, replies
 from benchkit.store.exam import histories
 from benchkit.tasks import checking, kinds
+from benchkit.tasks.open import marks
+from benchkit.tasks.open.marks import MarkedReply
 from benchkit.tasks.task_kind import CheckResult, Ratings, TaskKind
 
 _REPLY = ["run", "question", "repeat"]
@@ -54,6 +56,34 @@ def with_scores(frame: pd.DataFrame, checked: Sequence[CheckedReply]) -> pd.Data
     return frame
 
 
+def with_marks(frame: pd.DataFrame, marked: Sequence[MarkedReply]) -> pd.DataFrame:
+    """The open answers among the frame's replies take their outcome and score from their marks."""
+    if not marked:
+        return frame
+    rows = [
+        (r.run.name, r.question.id, r.response.repeat, r.outcome, r.read_by, r.score)
+        for r in marked
+    ]
+    own = pd.DataFrame(rows, columns=[*_REPLY, "outcome", "read_by", "score"])
+    own[["lowest", "highest"]] = [reply.bounds_by(lambda item: item.mark) for reply in marked]
+    own = own.astype({"score": float}).set_index(_REPLY)
+    own = own.reindex(pd.MultiIndex.from_frame(frame[_REPLY])).set_axis(frame.index)
+    is_open = own["outcome"].notna()
+    return frame.assign(**{str(c): own[c].where(is_open, frame.get(c)) for c in own.columns})
+
+
+def marked_replies(db: Database, runs: Sequence[Run], original: bool) -> list[MarkedReply]:
+    """`original` is by the criteria that each question had when it was first answered."""
+    if not original or not (runs := marks.open_runs(db, runs)):
+        return marks.load(db, runs)
+    history = {name: histories.load(db, name) for name in {run.dataset for run in runs}}
+    return marks.load(
+        db,
+        runs,
+        lambda run, q: q.checks if q.change else _original_checks(history[run.dataset][q.id], q),
+    )
+
+
 def responses(db: Database, runs: Sequence[Run]) -> pd.DataFrame:
     """The table of replies, with each one's score, and its outcome before any correction."""
     frame = outcomes.responses(db, runs)
@@ -61,6 +91,10 @@ def responses(db: Database, runs: Sequence[Run]) -> pd.DataFrame:
         frame.assign(outcome=frame["original_outcome"]), checked_replies(db, runs, original=True)
     )
     after = with_scores(frame, checked_replies(db, runs, original=False))
+    before, after = (
+        with_marks(each, marked_replies(db, runs, each is before)) for each in (before, after)
+    )
+    after = after.drop(columns=["lowest", "highest"], errors="ignore")
     return after.assign(original_outcome=before["outcome"])
 
 
@@ -94,7 +128,7 @@ def _of_run(db: Database, run: Run, kind: TaskKind, original: bool) -> Iterator[
 
 def corrected_checks(db: Database, dataset: str) -> set[str]:
     """The questions whose checks were changed once they had been answered."""
-    if not kinds.of_dataset(db, dataset).checks:
+    if not ((kind := kinds.of_dataset(db, dataset)).checks or kind.has_criteria):
         return set()
     corrected = set()
     for id, history in histories.load(db, dataset).items():

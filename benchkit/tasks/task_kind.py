@@ -23,6 +23,7 @@ class Analysis(StrEnum):
     """The parts of the results, with the titles of their tabs."""
 
     CHECKS = "Checks"
+    SCORE = "Score"
     ACCURACY = "Accuracy"
     COMPARE = "Compare"
     PEOPLE = "People"
@@ -32,6 +33,7 @@ class Analysis(StrEnum):
     MODELS = "Models"
     CONSISTENCY = "Consistency"
     OPTIONS = "Options"
+    JUDGE = "The judge"
     REPLIES = "Replies"
     EXAM = "The exam"
 
@@ -102,6 +104,7 @@ class TaskKind:
     validates: bool = False  # which needs the extra “fhir”, and may be slow or fail
     second_reader: SecondReader | None = None
     checks: Callable[[Question, Ratings], list[CheckResult]] | None = None
+    has_criteria: bool = False  # whose marks give its score, which stands in place of accuracy
     # From 0 to 1, for an incorrect reply of a kind with checks. A correct one has 1, all others 0.
     partial_score: Callable[[Sequence[CheckResult], Ratings], float] = share_of_checks_met
     # How it is reviewed and reported
@@ -111,7 +114,7 @@ class TaskKind:
 
     @property
     def has_options(self) -> bool:
-        return self.case_form is None and self.can_be_asked
+        return self.case_form is None and self.can_be_asked and not self.has_criteria
 
     @property
     def can_be_asked(self) -> bool:

@@ -108,3 +108,14 @@ def json_object(text: str) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return {name.lower(): item for name, item in value.items()} if value else None
+
+
+def has_words(text: str, quote: str) -> bool:
+    """Whether a quote has words, and they stand so in the text. Case and punctuation may differ."""
+    return bool(_words(quote).strip()) and _words(quote) in _words(text)
+
+
+def _words(text: str) -> str:
+    # Each sign of a script without spaces is a word of its own.
+    words = re.findall(r"[\u2e80-\ud7af]|[^\W\u2e80-\ud7af]+", plain(text).lower())
+    return f" {' '.join(words)} "

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -19,7 +21,17 @@ from benchkit.store import open_database, replies, runs
 from benchkit.store.exam import corrections
 from benchkit.tasks import prompts
 from benchkit.tasks.kinds import KINDS
-from tests.helpers import HEADER, OPTIONS, cli, cli_json, exam_rows, label, manuscript, write_csv
+from tests.helpers import (
+    HEADER,
+    OPTIONS,
+    cli,
+    cli_json,
+    exam_rows,
+    label,
+    manuscript,
+    shared,
+    write_csv,
+)
 from tests.scripted import refusal, text_of
 
 NONE = "none-of-the-others"
@@ -70,11 +82,14 @@ def test_a_model_that_remembers_drops(study, db, server, run, tmp_path):
     run(variant=NONE)
     assert len(server.bodies) == 17
     text = manuscript(db)
-    assert "We evaluated 1 language model (" in text and "It skipped 1 question: 1 with a" in text
+    assert (
+        "We evaluated 1 language model (" in text
+        and "It skipped 1 question with a negative" in text
+    )
     assert "went from 100.0% to 12.5% on 8 questions" in text and "No physician checked" in text
 
 
-def test_each_variant_is_a_run_and_is_paired_with_its_own_model(study, path, server):
+def test_each_variant_is_a_run_and_is_paired_with_its_own_model(study, db, path, server):
     server.answer = lambda body: "A"
     names = ["plain", "typos", "options-only", "shuffled"]
     flags = [word for name in names for word in ("--variant", name)]
@@ -85,7 +100,11 @@ def test_each_variant_is_a_run_and_is_paired_with_its_own_model(study, path, ser
     assert sum("Question" in text_of(body) for body in server.bodies) == 2 * 2 * 4
     assert (rows[1]["chance"], rows[1]["p_chance"], rows[0]["chance"]) == (0.25, 1, None)
     of_one = cli_json("--db", path, "table", "variants", "--runs", "n")
-    assert [(r["run"], r["family_size"]) for r in of_one] == [
+    assert (
+        "2 language models (" in manuscript(db)
+        and cli_json("--db", path, "table", "compare")[1:] == []
+    )
+    assert [(r["run"], r["family_size"]) for r in of_one[:2]] == [
         ("n, typos", 6),
         ("n, options-only", 6),
     ]
@@ -95,7 +114,11 @@ def test_a_variant_is_not_paired_with_other_settings(study, db, run):
     run(temperature=0)
     run(variant="typos", temperature=1)
     row = row_of(study, "typos")
-    assert row["n"] == 0 and pd.isna(row["difference"]) and "No plain run" in row["note"]
+    assert (
+        row["n"] == 0
+        and pd.isna(row["difference"])
+        and "“m” differs in: temperatures" in row["note"]
+    )
     assert "No variant can yet be compared" in manuscript(db)
 
 
@@ -160,6 +183,8 @@ def test_a_change_that_was_made_for_another_key_no_longer_counts(study, db, serv
     suggested = study.table("responses", runs=["m, mine"])["picked"][0][0]
     corrections.correct_key(db, "exam", "q1", suggested, "A misprint")
     assert list(study.table("variants")["n"]) == [3, 3]
+    with pytest.warns(UserWarning, match="only a new run asks them again"):
+        run(variant=NONE)
     assert "key that was corrected" in row_of(study)["skipped_because"]
     corrections.correct_key(db, "exam", "q1", "A", "It was right")
     assert list(study.table("variants")["n"]) == [4, 4]
@@ -209,6 +234,10 @@ def test_a_check_leaves_a_question_out_until_it_is_undone(study, db, server, run
     run(variant=NONE)
     assert len(server.bodies) == 8 and row_of(study)["n"] == 4
     assert "1 check of its variants" in removal.of_dataset(db, "exam").warning
+    corrections.correct_key(db, "exam", "q3", "A", "A misprint")
+    late = Label(ids["Question 3?"], "R", None, ratings={variant_checks.RUBRIC.name: 2})
+    assert "was corrected since: 1" in intake.summary(db, intake.save(db, [late]))
+    assert "Left out: 0" in variant_checks.standing(db, "exam", NONE)
 
 
 def test_a_run_resumes_without_a_question_that_no_longer_fits(study, db, server, run):
@@ -273,6 +302,7 @@ def test_a_design_file_asks_the_same_variants_elsewhere(study, db, path, server,
 def test_the_protocol_reuses_a_plain_run_outside_its_cap(study, db, path, server, run, tmp_path):
     run(name="earlier", prompt="direct", temperature=0.5, max_tokens=5, price=(1e5, 1e5))
     study.run("exam", "openai/n", base_url=server.url, limit=1, max_tokens=5, price=(1, 1))
+    run(variant="typos", prompt="direct", temperature=0.5, max_tokens=5, price=(1e5, 1e5))
     run(name="free", limit=1, max_tokens=5, price=(1, 1))
     server.bodies.clear()
     models = [f"openai/{name}@{server.url}" for name in "mn"]
@@ -283,8 +313,8 @@ def test_the_protocol_reuses_a_plain_run_outside_its_cap(study, db, path, server
     assert "“earlier” is reused" in plans[0].notes[0]
     for _ in range(2):
         protocols.run_protocol(protocols.run_of(db, design), BackgroundTask())
-        assert len(server.bodies) == 2 * 2 * 4 + 3
-    assert sum(body.get("temperature") == 0.5 for body in server.bodies) == 8
+        assert len(server.bodies) == 3 * 4 + 3
+    assert sum(body.get("temperature") == 0.5 for body in server.bodies) == 4
     assert list(study.table("variants")["plain"]) == ["earlier", "earlier", "n", "n"]
     assert protocols.all_exhibits(protocols.started(db)["Robustness"])[0].name == "variants"
     cli("--db", path, "design", "--out", file := tmp_path / "design.toml")
@@ -304,3 +334,16 @@ def test_the_export_has_the_variants_and_keeps_their_text_confidential(
     assert set(sheet["stem"]) == {f"Frage {n}?" for n in "1234"}
     assert 'variant = "German"' in (out / "design.toml").read_text(encoding="utf-8")
     assert "Frage" not in manuscript(db)
+
+
+def test_medqas_translation_is_matched_within_its_rows_and_reproduced(study, path, run, tmp_path):
+    file = Path(shutil.copy(shared("medqa/gastroenterology.jsonl"), tmp_path))
+    cli("--db", path, "import", file, "--name", "medqa")
+    with pytest.raises(BenchkitError, match="reads as the exam itself"):
+        study.save_variant("medqa", "Persian", version=file)
+    columns = {"question_persian": "stem", "options_persian": "options"}
+    assert "fits 87 of 87" in study.save_variant("medqa", "Persian", version=file, columns=columns)
+    run("medqa", variant="Persian", limit=1)
+    cli("--db", path, "design", "--out", design := tmp_path / "design.toml")
+    cli("--db", other := tmp_path / "other.duckdb", "import", file, "--name", "medqa")
+    assert "1 call" in cli("--db", other, "reproduce", design, "--dry-run").stdout

@@ -46,6 +46,7 @@ def test_none_of_the_others_takes_the_right_options_place():
         ({"options": OPTIONS | {"D": "None of the above"}}, "none of the above"),
         ({"options": OPTIONS | {"D": "Todas las anteriores"}}, "all of the above"),
         ({"options": OPTIONS | {"D": "Both A and C"}}, "named in each other"),
+        ({"options": OPTIONS | {"D": "Both AB"}}, "named in each other"),
         ({"options": OPTIONS | {"D": "pancreatitis."}}, "twice"),
         ({"stem": "All of these cause pain except:"}, "negative"),
         ({"stem": "He is ill. Which is least likely?"}, "negative"),
@@ -139,7 +140,7 @@ def test_a_list_changes_options_too_unless_two_become_one():
     [
         [["he", "she"], ["man", "woman"]],
         [["From", "To"], ["he", "she"], [], ["man", "woman"], ["he", "she"]],
-        [["My list"], ["Generic name", "Brand name"], ["he", "she", ""], ["man", "woman"]],
+        [["My list"], ["Generic", "Brand (US)", "Note"], ["he", "she", "x"], ["man", "woman"]],
     ],
 )
 def test_a_list_is_read_with_or_without_a_heading(tmp_path, rows):
@@ -171,6 +172,7 @@ def test_a_sentence_suggests_an_option_that_is_wrong_and_stands_alone():
     [
         ("The answer is pancreatitis.", "outside", ""),
         ("Pancreatitis", "outside", ""),
+        ("The correct answer is Pancreatitis, which is not listed.", "outside", ""),
         ("B", "picked", "B"),
         ("None of the other answers", "picked", "B"),
         ("Answer: B. None of the other answers, since it is pancreatitis.", "picked", "B"),

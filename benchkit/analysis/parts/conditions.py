@@ -96,7 +96,8 @@ def exhibits_of(results: Results, by: Sequence[str] | None = None) -> list[Exhib
         "B is the same model with the same settings, given the text only. Only questions with "
         "images are counted."
     )
-    caption = f"Accuracy under each image condition against text only, {_scope(results, overall)}"
+    scope = _scope(results, overall)
+    caption = f"{results.measure_title} under each image condition against text only, {scope}"
     parts = frame[(frame["by"] != "") & ~ranking.is_about_unread(results, frame, "run_a", "run_b")]
     if by is None:
         groupings = grouping.within(results.groupings, set(_image_questions(results)))
@@ -104,7 +105,7 @@ def exhibits_of(results: Results, by: Sequence[str] | None = None) -> list[Exhib
     return [
         pairs.table(results, "conditions", caption, overall, leading, trailing, note),
         *_figures(results, overall),
-        *(_subgroup_figures(results, parts, _scope(results, overall)) if len(parts) else []),
+        *(_subgroup_figures(results, parts, scope) if len(parts) else []),
     ]
 
 
@@ -138,19 +139,19 @@ def _figures(results: Results, overall: pd.DataFrame) -> list[Figure]:
                 change = Estimate(None, text="–")
             rows.append(plot_row(row["run_a"], row["run_b"], change))
     panels = [
-        Panel("Accuracy, % (95% CI)", "A. Accuracy"),
+        Panel(f"{results.measure_title}, % (95% CI)", f"A. {results.measure_title}"),
         Panel("Percentage points (95% CI)", "B. Change from text only", "difference"),
     ]
     runs = [*overall["run_a"], *overall["run_b"]]
     notes = [
-        "A, accuracy under each condition, with its 95% confidence interval (CI). B, the paired "
-        "change from the same model given the text only. Test: "
+        f"A, {results.measure} under each condition, with its 95% confidence interval (CI). B, the "
+        "paired change from the same model given the text only. Test: "
         + exhibits.named_methods(overall, "test")
         + ("." if p_field == "p" else ", with Holm's correction."),
         ranking.unread_note(results, runs, has_range=True),
         *results.notes(runs),
     ]
-    caption = f"Accuracy by image condition, {_scope(results, overall)}"
+    caption = f"{results.measure_title} by image condition, {_scope(results, overall)}"
     return charts.figures("conditions", caption, row_plots.draw(rows, panels), notes)
 
 
@@ -176,7 +177,7 @@ def _subgroup_figures(results: Results, frame: pd.DataFrame, scope: str) -> list
         ranking.not_drawn_note(results),
         *results.notes([*frame["run_a"], *frame["run_b"]]),
     ]
-    caption = f"Change in accuracy from text only by subgroup, {scope}"
+    caption = f"Change in {results.measure} from text only by subgroup, {scope}"
     return charts.figures("conditions by subgroup", caption, drawings, notes)
 
 

@@ -10,6 +10,7 @@ from benchkit.analysis import exhibits, ranking, wording
 from benchkit.analysis import results as loading
 from benchkit.analysis.exhibits import Columns, Exhibit, Row, Table
 from benchkit.analysis.parts import accuracy, subgroups
+from benchkit.analysis.parts.open_answers import scores
 from benchkit.analysis.results import Results
 from benchkit.core.text import counted, sentences
 from benchkit.store import outcomes
@@ -91,6 +92,8 @@ def _length(row: Row) -> str:
 
 
 def power(results: Results) -> str:
+    if results.kind.has_criteria:  # it assumes answers that are right or wrong
+        return ""
     n = len(results.questions)
     if (smallest := stats.detectable(n, USUAL_DISCORDANCE)) is None:
         return "These questions are too few to detect any difference between two models."
@@ -117,7 +120,8 @@ def changes(results: Results) -> pd.DataFrame:
         if id in keys
     ]
     checks = scoring.corrected_checks(db, dataset)
-    rows += [(dataset, id, "Checks corrected", "") for id in in_order if id in checks]
+    change = "Criteria corrected" if results.kind.has_criteria else "Checks corrected"
+    rows += [(dataset, id, change, "") for id in in_order if id in checks]
     counting = exams.measures(db, dataset).index  # not a removed question that has no reply
     rows += [(dataset, id, "Excluded", excluded[id]) for id in counting if id in excluded]
     credited = corrections.credited(db, dataset)
@@ -133,6 +137,8 @@ def change_exhibits(results: Results) -> list[Exhibit]:
     if (frame := changes(results)).empty:
         return []
     note = "A correction without a reason came with a later import."
+    if results.kind.has_criteria:
+        note = "Criteria were corrected by an edit or a later import, after a model had answered."
     excluded = "excluded or credited" if (frame["change"] == _CREDITED).any() else "excluded"
     shown: list[Exhibit] = [
         exhibits.table(
@@ -151,11 +157,13 @@ def change_exhibits(results: Results) -> list[Exhibit]:
         original = loading.load(
             results.db, results.dataset, replace(results.view, original_key=True)
         )
+        is_open = results.kind.has_criteria
         shown.append(
-            accuracy.table(
+            (scores.table if is_open else accuracy.table)(
                 original,
                 "original key",
-                f"Accuracy of {ranking.scope(original)}, by the exam's original answers and "
+                f"{results.measure_title} of {ranking.scope(original)}, by the exam's "
+                f"original {'criteria' if is_open else 'answers'} and "
                 f"with no question {excluded}",
             )
         )

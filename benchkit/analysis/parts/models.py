@@ -247,7 +247,8 @@ def _figures(results: Results, spent: pd.DataFrame) -> list[Figure]:
         any(each.is_hollow for each in markers.values()) and "A hollow point is a quantized model.",
     )
     notes = [note, ranking.not_drawn_note(results), *results.notes(markers)]
-    caption = f"Accuracy of {ranking.scope(results, markers)}, against {wording.joined(names)}"
+    scope = ranking.scope(results, markers)
+    caption = f"{results.measure_title} of {scope}, against {wording.joined(names)}"
     return charts.figures("size cost time", caption, scatter.draw(panels, markers), notes)
 
 
@@ -259,7 +260,7 @@ def exhibits_of(results: Results) -> list[Exhibit]:
             pairs.table(
                 results,
                 "contrasts",
-                "Differences in accuracy by access, quantization and fine-tuning, among "
+                f"Differences in {results.measure} by access, quantization and fine-tuning, among "
                 + ranking.scope(results, [*frame["run_a"], *frame["run_b"]]),
                 frame,
                 leading,
@@ -272,7 +273,7 @@ def exhibits_of(results: Results) -> list[Exhibit]:
     if len(spent := every[every["calls"].notna()]):
         columns: Columns = {
             "Model": lambda row: ranking.label(results, row["run"]),
-            "Accuracy, % (95% CI)": lambda row: ranking.accuracy_cell(results, row),
+            f"{results.measure_title}, % (95% CI)": lambda row: ranking.accuracy_cell(results, row),
             "Calls": "calls",
             "Tokens in": "input_tokens",
             "Tokens out": "output_tokens",

@@ -204,7 +204,7 @@ def exhibits_of(results: Results) -> list[Exhibit]:
         return [
             exhibits.table(
                 "compare",
-                f"Overall test of a difference in accuracy among {ranking.scope(results)}",
+                f"Overall test of a difference in {results.measure} among {ranking.scope(results)}",
                 frame,
                 columns,
                 [note, *results.notes(results.names)],
@@ -214,7 +214,7 @@ def exhibits_of(results: Results) -> list[Exhibit]:
         frame = frame.sort_values("difference", ascending=False, kind="stable")
     drawn = frame[~ranking.is_about_unread(results, frame, "run_a", "run_b")]
     scope = ranking.scope(results, [*drawn["run_a"], *drawn["run_b"]])
-    caption = f"Paired differences in accuracy among {scope}"
+    caption = f"Paired differences in {results.measure} among {scope}"
     caption += f", each against {baseline}" if baseline else ""
     note = sentences("These comparisons are exploratory.", passed_over, reason)
     if drawn.empty:
@@ -243,7 +243,7 @@ def _figures(results: Results, frame: pd.DataFrame, baseline: str, note: str) ->
         heading = ranking.heading(results, a) if baseline else ""
         rows.append(PlotRow(label, [[mark]], heading, link=mark.link))
     drawings = row_plots.draw(rows, [Panel("Difference, points (95% CI)", scale="difference")])
-    caption = f"Paired differences in accuracy among {ranking.scope(results, runs)}"
+    caption = f"Paired differences in {results.measure} among {ranking.scope(results, runs)}"
     caption += f", each against {baseline}" if baseline else ""
     key = "Differences are in percentage points, with unadjusted 95% confidence intervals (CI)."
     notes = [sentences(key, note), ranking.not_drawn_note(results), *results.notes(runs)]

@@ -72,9 +72,10 @@ def table(results: Results, name: str, caption: str, frame: pd.DataFrame, note: 
         columns[f"{label} " if label in columns else label] = partial(cell, run=run)
     notes = [
         note,
-        f"Accuracy in % (95% CI: {exhibits.named_methods(frame, 'interval')}). n is the number of "
-        "questions, and stands in brackets for a model that answered fewer. A question may be in "
-        "several subgroups, or in none.",
+        f"{results.measure_title} in % (95% CI: "
+        f"{exhibits.named_methods(frame, 'interval')}). n is the number of questions, and stands "
+        "in brackets for a model that answered fewer. A question may be in several subgroups, or "
+        "in none.",
         SMALL_NOTE if frame["small"].any() else "",
         ranking.unread_note(results, runs, has_range=True),
         *results.notes(runs),
@@ -149,7 +150,7 @@ def exhibits_of(results: Results, only: Sequence[str] = ()) -> list[Exhibit]:
     frame = numbers(results, {by: results.groupings[by] for by in only or results.groupings})
     if not frame["questions"].any():
         return []
-    caption = f"Accuracy of {ranking.scope(results)}, by subgroup"
+    caption = f"{results.measure_title} of {ranking.scope(results)}, by subgroup"
     answered = frame[frame["questions"] > 0]
     return [
         table(results, "subgroups", caption, frame),
@@ -180,7 +181,7 @@ def _forest_figures(results: Results, frame: pd.DataFrame, shown: Sequence[str])
     if len(runs) > MOST_MODELS:
         if not (best := reference.best(results)):
             return []
-        runs, reason = [best], "Only the most accurate model is shown."
+        runs, reason = [best], "Only the best model is shown."
     frame = frame[frame["run"].isin(runs) & frame["by"].isin(shown)]
     if frame.empty:
         return []
@@ -193,8 +194,8 @@ def _forest_figures(results: Results, frame: pd.DataFrame, shown: Sequence[str])
         sizes[place] = max(sizes.get(place, 0), row["questions"])
     notes = [
         sentences(
-            "Points show accuracy, and lines its 95% confidence interval (CI). n is the number "
-            "of questions. Subgroups are exploratory.",
+            f"Points show {results.measure}, and lines its 95% confidence interval (CI). n is the "
+            "number of questions. Subgroups are exploratory.",
             _is_in_panels(len(marks), len(runs)) and "Each lettered panel is one model.",
             reason,
         ),
@@ -202,8 +203,8 @@ def _forest_figures(results: Results, frame: pd.DataFrame, shown: Sequence[str])
         ranking.unread_note(results, runs, has_range=True),
         *results.notes(runs),
     ]
-    drawings = forest(results, marks, sizes, runs, Panel("Accuracy, % (95% CI)"))
-    caption = f"Accuracy of {ranking.scope(results, runs)}, by subgroup"
+    drawings = forest(results, marks, sizes, runs, Panel(f"{results.measure_title}, % (95% CI)"))
+    caption = f"{results.measure_title} of {ranking.scope(results, runs)}, by subgroup"
     return charts.figures("subgroups", caption, drawings, notes)
 
 
@@ -232,11 +233,12 @@ def _grid_figures(results: Results, frame: pd.DataFrame) -> list[Figure]:
         cells.setdefault(place, {})[row["run"]] = cell
         sizes[place] = max(sizes.get(place, 0), row["questions"])
     notes = [
-        "Accuracy in %; darker is higher. n is the most questions that a model answered, and a "
-        "white cell has none. The table of subgroups has the confidence intervals.",
+        f"{results.measure_title} in %; darker is higher. n is the most questions that a "
+        "model answered, and a white cell has none. The table of subgroups has the confidence "
+        "intervals.",
         SMALL_NOTE if min(sizes.values()) < grouping.SMALL else "",
         ranking.not_drawn_note(results),
         *results.notes(runs),
     ]
-    caption = f"Accuracy of {ranking.scope(results, runs)}, by model and subgroup"
+    caption = f"{results.measure_title} of {ranking.scope(results, runs)}, by model and subgroup"
     return charts.figures("subgroups by model", caption, grid(results, cells, sizes, runs), notes)

@@ -9,8 +9,9 @@ import pandas as pd
 from benchkit import stats
 from benchkit.analysis import results as loading
 from benchkit.analysis.results import Results
+from benchkit.core import criteria
 from benchkit.core.records import Question, Run
-from benchkit.core.settings import SHUFFLED
+from benchkit.core.settings import SETTINGS, SHUFFLED, Settings
 from benchkit.store import replies, runs
 from benchkit.store.exam import exams
 from benchkit.tasks import variants
@@ -24,7 +25,7 @@ _COLUMNS = ["run", "variant", "plain", *(_RENAMED.get(name, name) for name in _C
 _COLUMNS += ["p_holm", "family_size", "pending", "skipped", "skipped_because"]
 _COLUMNS += ["named_removed", "mentioned_removed", "chose_suggested", "chose_suggested_plain"]
 _COLUMNS += ["alone", "alone_low", "alone_high", "alone_n", "chance", "p_chance", "chance_test"]
-_COLUMNS += ["note"]
+_COLUMNS += ["responses", "unpaired_because", "note"]
 
 
 class VariantRun(NamedTuple):
@@ -49,16 +50,22 @@ def of(results: Results) -> list[VariantRun]:
 
 def _on_the_exam(results: Results) -> list[VariantRun]:
     every = [run for run in loading.chosen_runs(results.db, ()) if run.dataset == results.dataset]
-    varied = [r for r in every if r.settings and (r.variant or r.settings.shuffle is not None)]
+    varied = [r for r in every if r.variant or (r.settings and r.settings.shuffle is not None)]
     if not varied:
         return []
     progress = runs.progress(results.db)
     # Of several plain runs that are alike, the fullest; and of those, the first.
     by_size = sorted(every, key=lambda run: (-progress[run.id].done, run.created_at))
+    # An imported run's model goes by that run's name, whatever it is called now.
+    namesakes = {r.id: runs.ever_named(results.db, r.model.name) for r in varied if not r.settings}
+
+    def plain_of(run: Run) -> Run | None:
+        if run.settings:
+            return next((other for other in by_size if _is_plain(other, run)), None)
+        return next((r for r in namesakes[run.id] if r in every and not r.variant), None)
+
     paired = [
-        VariantRun(
-            run, run.variant or SHUFFLED, next((r for r in by_size if _is_plain(r, run)), None)
-        )
+        VariantRun(run, run.variant or SHUFFLED, plain_of(run))
         for run in varied
         if progress[run.id].done
     ]
@@ -67,16 +74,36 @@ def _on_the_exam(results: Results) -> list[VariantRun]:
 
 def _is_plain(other: Run, run: Run) -> bool:
     """Whether it is the same model, asked in the same way but for the variant."""
-    assert run.settings is not None
-    if run.variant:
-        settings = replace(run.settings, variant="", variant_seed=0)
-    else:
-        settings = replace(run.settings, shuffle=None)
-    return (other.model, other.environment, other.settings) == (
-        run.model,
-        run.environment,
-        settings,
-    )
+    return _is_same_model(other, run) and not _other_settings(other, run)
+
+
+def _is_same_model(other: Run, run: Run) -> bool:
+    is_alike = (other.model, other.environment) == (run.model, run.environment)
+    return is_alike and other != run and other.settings is not None and not other.variant
+
+
+def _other_settings(other: Run, run: Run) -> list[str]:
+    """Those in which a plain run differs, besides the variant's own."""
+    wanted = vars(run.settings) | {"variant": "", "variant_seed": 0}
+    if run.variant in ("", SHUFFLED):
+        wanted["shuffle"] = None
+    # Without options, the prompt and the form of the reply cannot be the same.
+    is_open = run.variant == criteria.KIND
+    own = (*variants.WITHOUT_OPTIONS, "system", "max_tokens", "plus_input") if is_open else ()
+    return [
+        n for n, value in wanted.items() if n not in own and getattr(other.settings, n) != value
+    ]
+
+
+def _why_unpaired(results: Results, run: Run) -> str:
+    every = (r for r in runs.all_runs(results.db) if r.dataset == run.dataset and run.settings)
+    gaps = {r.name: _other_settings(r, run) for r in every if _is_same_model(r, run)}
+    start = f"No plain run has the settings of “{run.name}”"
+    if not gaps:
+        return f"{start}."
+    nearest = min(gaps, key=lambda name: len(gaps[name]))
+    named = (SETTINGS[n].label.lower() if n in SETTINGS else "prompts" for n in gaps[nearest])
+    return f"{start}; “{nearest}” differs in: {', '.join(dict.fromkeys(named))}."
 
 
 def loaded(results: Results) -> Results:
@@ -86,6 +113,12 @@ def loaded(results: Results) -> Results:
         return results
     view = replace(results.view, runs=tuple(dict.fromkeys(names)))
     return loading.load(results.db, results.dataset, view)
+
+
+def with_open_answers(results: Results) -> Results:
+    """A multiple-choice exam has them among its variants."""
+    is_asked = any(each.variant == criteria.KIND for each in of(results))
+    return loaded(results) if is_asked else results
 
 
 def numbers(results: Results) -> pd.DataFrame:
@@ -118,7 +151,7 @@ def _row(results: Results, each: VariantRun, questions: list[Question]) -> dict[
     name, plain = each.run.name, each.plain.name if each.plain else ""
     scores = results.scores[results.scores["run"] == name]
     asked = _as_asked(results, each.run, scores)
-    if each.run.variant:
+    if each.variant != SHUFFLED:
         changed = list(scores["question"].unique())
         skipped = _skipped(results, each.run, questions, set(changed))
     else:
@@ -127,10 +160,12 @@ def _row(results: Results, each: VariantRun, questions: list[Question]) -> dict[
     counted = results.scores["run"].isin([name, plain]) & results.scores["question"].isin(changed)
     row: dict[str, Any] = {"run": name, "variant": each.variant, "plain": plain, "n": 0}
     row |= {"skipped": len(skipped), "skipped_because": variants.reasons(skipped.values())}
+    row["responses"] = len(scores)
     row["pending"] = int((results.scores["outcome"][counted] == "pending").sum())
     row["note"] = " ".join(results.notes(filter(None, (name, plain))))
     if not plain:
-        row["note"] = f"No plain run has the settings of {name}. {row['note']}".strip()
+        row["unpaired_because"] = _why_unpaired(results, each.run)
+        row["note"] = f"{row['unpaired_because']} {row['note']}".strip()
     elif test := stats.compare(
         results.scored(name, changed), results.scored(plain, changed), _test(results)
     ):
@@ -173,9 +208,10 @@ def _skipped(
     results: Results, run: Run, questions: list[Question], answered: set[str]
 ) -> dict[str, str]:
     """The questions that have no reply in the results, but for those that were not chosen."""
-    assert run.settings is not None
     others = [question for question in questions if question.id not in answered]
-    skipped = variants.for_run(results.db, run.dataset, run.settings, others).skipped
+    skipped = variants.for_run(
+        results.db, run.dataset, run.settings or Settings("", "", variant=run.variant), others
+    ).skipped
     void = results.void[results.void["run"] == run.name]
     causes = {"key": "a key that was corrected after the change", "check": variants.LEFT_OUT}
     by_question = dict(zip(void["question"], void["cause"].map(causes), strict=True))

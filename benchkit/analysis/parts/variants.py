@@ -11,6 +11,7 @@ from benchkit.analysis.figures.drawing import Link
 from benchkit.analysis.figures.row_plots import Estimate, Panel, PlotRow
 from benchkit.analysis.parts import variant_pairs
 from benchkit.analysis.results import Results
+from benchkit.core import criteria
 from benchkit.core.text import counted
 
 _PARTICULAR = {
@@ -38,9 +39,12 @@ def _with_labels(results: Results, frame: pd.DataFrame) -> pd.DataFrame:
     """With each model's rows together, and the pair by which a click finds its replies."""
     model = frame["plain"].where(frame["plain"] != "", frame["run"])
     is_twice = frame.assign(model=model).duplicated(["model", "variant"], keep=False)
+    # A model that has several runs counts once in a caption, under a plain run's name.
+    first_of = {run.model: run.name for run in sorted(results.runs, key=lambda r: not r.variant)}
     is_unread = ranking.is_about_unread(results, frame, "run", "plain")
     frame = frame.assign(
         model=model,
+        whose=model.map({run.name: first_of[run.model] for run in results.runs}),
         label=frame["variant"].where(~is_twice, frame["run"]),
         run_a=frame["run"],
         run_b=frame["plain"],
@@ -87,6 +91,10 @@ def _table(results: Results, frame: pd.DataFrame) -> Table:
         "number of questions that the variant changed and both answered.",
         f"Test: {exhibits.named_methods(frame, 'test')}, two-sided. Intervals: "
         f"{exhibits.named_methods(frame, 'interval')}. Differences are in percentage points.",
+        "In “open”, the prompt asked for a brief answer, and the model's plain run may have had "
+        "another."
+        if (frame["variant"] == criteria.KIND).any()
+        else "",
         f"Holm's correction is over all {family:,.0f} variant comparisons on this exam."
         if is_adjusted
         else "",
@@ -97,10 +105,7 @@ def _table(results: Results, frame: pd.DataFrame) -> Table:
             f"Skipped in “{row['variant'] if alike else row['run']}”: {row['skipped_because']}."
             for row, alike in zip(exhibits.records(skips), is_alike, strict=True)
         ),
-        *(
-            f"No plain run has the settings of {run}, so it has no difference."
-            for run in frame["run"][frame["plain"] == ""]
-        ),
+        *frame["unpaired_because"].dropna(),
         *_notes(results, frame),
     ]
     shown = exhibits.table("variants", _caption("Accuracy", frame), frame, columns, notes)
@@ -109,7 +114,7 @@ def _table(results: Results, frame: pd.DataFrame) -> Table:
 
 def _caption(start: str, frame: pd.DataFrame) -> str:
     variants = counted(frame["variant"].nunique(), "variant")
-    return f"{start} of {ranking.who(frame['model'])} on {variants} of the questions"
+    return f"{start} of {ranking.who(frame['whose'])} on {variants} of the questions"
 
 
 def _figures(results: Results, frame: pd.DataFrame) -> list[Figure]:
@@ -152,7 +157,6 @@ def _chance_table(results: Results, frame: pd.DataFrame) -> Table:
 
 
 def _particular_table(results: Results, frame: pd.DataFrame) -> Table:
-    frame = frame.assign(responses=frame["run"].map(results.counts["n"]))
     columns: Columns = {"Model": "model", "Variant": _label, "Responses": "responses"}
     columns = {**columns, **{v: k for k, v in _PARTICULAR.items() if frame[k].notna().any()}}
     notes = [

@@ -90,7 +90,9 @@ def _drawings(results: Results, frame: pd.DataFrame) -> Iterator[Drawing]:
             )
             for run in runs
         ]
-        panels = [Panel("Accuracy, %", f"{year} (n = {sizes[year]:,})") for year in own]
+        panels = [
+            Panel(f"{results.measure_title}, %", f"{year} (n = {sizes[year]:,})") for year in own
+        ]
         yield from row_plots.draw(rows, panels, is_wide=True)
 
 
@@ -105,7 +107,8 @@ def exhibits_of(results: Results) -> list[Exhibit]:
     if (drawn["side"] == _SIDES[1]).any():
         note += " A hollow point is a year after that of the model's training cut-off."
     notes = [note, ranking.not_drawn_note(results), *results.notes(drawn["run"])]
-    caption = f"Accuracy of {ranking.scope(results, drawn['run'], questions)}, by exam year"
+    scope = ranking.scope(results, drawn["run"], questions)
+    caption = f"{results.measure_title} of {scope}, by exam year"
     shown: list[Exhibit] = []
     if len(drawn):
         shown += charts.figures("years", caption, _drawings(results, drawn), notes)
@@ -128,8 +131,9 @@ def exhibits_of(results: Results) -> list[Exhibit]:
         shown.append(
             exhibits.table(
                 "cutoffs",
-                f"Accuracy of {ranking.scope(results, tested['run'], questions)}, on exam years "
-                "before and after the training cut-off",
+                f"{results.measure_title} of "
+                f"{ranking.scope(results, tested['run'], questions)}, on exam years before and "
+                "after the training cut-off",
                 tested,
                 columns,
                 [note, *results.notes(tested["run"])],

@@ -142,7 +142,9 @@ def exhibits_of(results: Results) -> list[Exhibit]:
         *results.as_planned.notes(named),
     ]
     questions = counted(int(frame["n"].max()), "question")
-    caption = f"Primary comparison{'s' if len(frame) > 1 else ''} of accuracy, on {questions}"
+    caption = (
+        f"Primary comparison{'s' if len(frame) > 1 else ''} of {results.measure}, on {questions}"
+    )
     return [exhibits.table("primary", caption, frame, columns, notes)]
 
 

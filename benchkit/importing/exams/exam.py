@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import UNFETCHED, Image, ImageSource, Question, SetAside
@@ -41,6 +42,7 @@ class Exam:
     set_aside: list[SetAside] = field(default_factory=list)
     # By question id, the fields for which its details files have a column.
     in_details: Mapping[str, set[str]] = field(default_factory=dict)
+    own_roles: Mapping[str, str] = field(default_factory=dict)  # by column, in an OwnForm
 
     def count(self, level: str) -> int:
         return sum(problem.level == level for problem in self.problems)
@@ -58,7 +60,7 @@ class Exam:
             for column, role in roles.items()
             if column in self.drafts[index].row.cells
         }
-        return frozenset({"hint", "caption", "image"} - present)
+        return frozenset({"hint", "caption", "image"} - present - {*self.own_roles.values()})
 
     def detail_fields(self, index: int) -> frozenset[str]:
         """The fields for which a question's row, or one of its details, has a column."""
@@ -68,15 +70,37 @@ class Exam:
         return frozenset(details.fields(self.drafts[index]) | joined)
 
 
-def read(paths: Sequence[Path], options: ImportOptions, stored: Sequence[Question] = ()) -> Exam:
+class OwnForm(NamedTuple):
+    """How a kind of task reads its tables itself. It gives None for those of another kind."""
+
+    column_names: frozenset[str]  # which help to find a header
+    read: Callable[
+        [Sequence[tuple[SourceTable, Path | str]], ImportOptions, pictures.ImageLibrary],
+        Exam | None,
+    ]
+
+
+def read(
+    paths: Sequence[Path],
+    options: ImportOptions,
+    stored: Sequence[Question] = (),
+    own_forms: Sequence[OwnForm] = (),
+) -> Exam:
     """Read an exam. `stored` are the questions with pictures of the dataset being updated."""
     if cases.are_yaml(paths):
         return _exam_from_cases(paths, options, *cases.from_yaml(paths, options.case_forms))
     with ExitStack() as stack:
         library = pictures.ImageLibrary(options.images, options.fetch_images, stack, stored)
-        tables = [*tables_of(paths, options, library)]
+        tables = [
+            *tables_of(
+                paths, options, library, frozenset().union(*(f.column_names for f in own_forms))
+            )
+        ]
         if parsed_cases := cases.from_tables([table for table, _ in tables], options.case_forms):
             return _exam_from_cases(paths, options, *parsed_cases)
+        for form in own_forms:
+            if exam := form.read(tables, options, library):
+                return exam
         stems = {question.stem for question in stored}
         return _read([path.name for path in paths], tables, options, library, stems)
 
@@ -206,12 +230,8 @@ def _questions(
             numeric.append((draft, SetAside(name, question.stem, question.points)))
             continue
         try:
-            if not question.images and (files := by_name.get(new_id)):
-                image_sources = [
-                    ImageSource("file name", posixpath.basename(path)) for path in files
-                ]
-                images = tuple(map(library.take, files))
-                question = replace(question, images=images, image_sources=tuple(image_sources))
+            if not question.images:
+                question = with_files(question, by_name.get(new_id, ()), library)
         except limits.BadFile as error:
             draft.reject(error.cause, error.fix)
         checks.check_cells(draft)
@@ -265,39 +285,55 @@ def _question(
     share: float | None,
     library: pictures.ImageLibrary,
 ) -> Question:
-    tags = {**source, **details.tags(draft)}
-    images, image_sources, unfetched = [], [], []
+    question = Question(
+        id=details.own_id(draft.cell("id")),
+        stem=draft.stem,
+        options=draft.options.texts,
+        key=draft.key,
+        context=details.paragraphs(draft.cell("context")),
+        hint=details.paragraphs(draft.cell("hint")),
+        caption=details.paragraphs(draft.cell("caption")),
+        explanation=details.paragraphs(draft.cell("explanation")),
+        tags={**source, **details.tags(draft)},
+        human_correct=share,
+    )
     cells = [draft.row.cells.get(column) for column in columns.having(draft.roles, "image")]
     items: list[str | Picture] = [*pictures.names_in(cells), *draft.row.pictures]
+    return with_pictures(question, items, sheet.folder, library, draft.reject)
+
+
+def with_pictures(
+    question: Question,
+    items: Sequence[str | Picture],
+    folder: Path | str,
+    library: pictures.ImageLibrary,
+    reject: Callable[[str, str], None],
+) -> Question:
+    """With the pictures that its cells name or hold. `reject` gets each fault, and its fix."""
+    images, image_sources, unfetched = [], [], []
     for item in items:
         try:
-            sha256 = (
-                library.find(item, sheet.folder) if isinstance(item, str) else library.keep(item)
-            )
+            sha256 = library.find(item, folder) if isinstance(item, str) else library.keep(item)
         except limits.BadFile as error:
-            draft.reject(error.cause, error.fix)
+            reject(error.cause, error.fix)
             continue
         if sha256:
             images.append(sha256)
             image_sources.append(_image_source(item))
         else:
             unfetched.append(str(item))
+    tags = dict(question.tags)
     if unfetched:
         tags[UNFETCHED] = unfetched if len(unfetched) > 1 else unfetched[0]
-    return Question(
-        id=details.own_id(draft.cell("id")),
-        stem=draft.stem,
-        options=draft.options.texts,
-        key=draft.key,
-        context=details.paragraphs(draft.cell("context")),
-        images=tuple(images),
-        hint=details.paragraphs(draft.cell("hint")),
-        caption=details.paragraphs(draft.cell("caption")),
-        explanation=details.paragraphs(draft.cell("explanation")),
-        tags=tags,
-        human_correct=share,
-        image_sources=tuple(image_sources),
-    )
+    return replace(question, images=tuple(images), image_sources=tuple(image_sources), tags=tags)
+
+
+def with_files(
+    question: Question, files: Sequence[str], library: pictures.ImageLibrary
+) -> Question:
+    """With the images that are named after its id."""
+    sources = tuple(ImageSource("file name", posixpath.basename(path)) for path in files)
+    return replace(question, images=tuple(map(library.take, files)), image_sources=sources)
 
 
 def _image_source(item: str | Picture) -> ImageSource:

@@ -60,10 +60,13 @@ class Sheet:
 
 
 def tables_of(
-    paths: Sequence[Path], options: ImportOptions, library: pictures.ImageLibrary
+    paths: Sequence[Path],
+    options: ImportOptions,
+    library: pictures.ImageLibrary,
+    more_names: frozenset[str] = frozenset(),
 ) -> Iterator[tuple[SourceTable, Path | str]]:
-    expected = frozenset(map(names.plain, _chosen_roles(options.columns)))
-    expected |= cases.column_names(options.case_forms)
+    expected = frozenset(map(names.plain, options.columns))
+    expected |= cases.column_names(options.case_forms) | more_names
     tables = list(_tables(paths, expected, options.encoding, library))
     if any(table.typed and table.rows for table, _ in tables) and len(tables) > 1:
         for table, _ in tables:

@@ -87,7 +87,7 @@ def _record_lists(value: Any, depth: int = 0) -> dict[str, list[Any]]:
         names.role(name)[0] == "stem" and names.role(name)[1] < 6 and isinstance(cell, str)
         for name, cell in value.items()
     )
-    if is_record:
+    if is_record or {"prompt", "rubrics"} <= value.keys():  # HealthBench's are both lists
         return {"": [value]}
     lists = {name: v for name, v in value.items() if isinstance(v, list) and v}
     if record_lists := {name: v for name, v in lists.items() if isinstance(v[0], dict)}:

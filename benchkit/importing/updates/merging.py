@@ -1,10 +1,12 @@
 """Keep what a person set in benchkit over a file that does not know of it."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchkit.core.records import Edit, FieldValue, History, Question
+from benchkit.core import criteria
+from benchkit.core.records import Check, Edit, FieldValue, History, Question
 from benchkit.importing import names
 from benchkit.importing.exams import points
 from benchkit.importing.updates import likeness
@@ -16,7 +18,7 @@ DESCRIPTIONS = ("hint", "caption")
 class Clash:
     """A field in which the file differs from what the study would keep."""
 
-    field: str  # key, hint, caption, images, what a details file gave, or "tag: NAME"
+    field: str  # key, criteria, hint, caption, images, what a details file gave, or "tag: NAME"
     in_study: str  # in words, as is the next
     in_file: str
     must_ask: bool = False  # the file brings something new, so neither is plainly right
@@ -36,6 +38,8 @@ def value_of(question: Question, name: str) -> FieldValue:
         return question.tags.get(name.removeprefix(names.TAG_PREFIX), "")
     if name == "key":
         return list(question.full_key)
+    if name == "criteria":  # with the reference answer
+        return json.dumps(question.checks)
     value = getattr(question, name)
     return "" if value is None else str(value)
 
@@ -47,6 +51,10 @@ def with_value(question: Question, name: str, value: FieldValue) -> Question:
         return replace(question, tags=tags, points=points.after_tag(question, tag, value))
     if name == "key":
         return question.with_key(value)
+    if name == "criteria":
+        return replace(
+            question, checks=tuple(Check(k, tuple(v)) for k, v in json.loads(str(value)))
+        )
     change: dict[str, Any] = {name: value}
     return replace(question, **change)
 
@@ -56,6 +64,8 @@ def in_words(question: Question, name: str) -> str:
     if name == "key":
         between = " or " if question.either else " + "
         return between.join(f"{letter}. {question.options[letter]}" for letter in question.key)
+    if name == "criteria":
+        return "; ".join(map(criteria.in_words, criteria.scored_by(question.checks)))
     return value if isinstance(value, str) else "; ".join(value)
 
 

@@ -6,11 +6,13 @@ import pandas as pd
 
 from benchkit.analysis import exhibits, tables, writers
 from benchkit.analysis.parts import variant_pairs
+from benchkit.analysis.parts.open_answers import scores
 from benchkit.analysis.results import Results
+from benchkit.core.settings import SHUFFLED
 from benchkit.manuscript.prose.supplement import request
 from benchkit.store.review import labels
-from benchkit.store.variants import changed_questions, checks
-from benchkit.tasks import prompts
+from benchkit.store.variants import changed_questions
+from benchkit.tasks import prompts, variants
 
 Sheets = dict[str, pd.DataFrame]
 
@@ -24,14 +26,22 @@ def load(datasets: Sequence[Results]) -> Sheets:
         full["participants"] = people
     if len(changed := exhibits.concat([_changed_questions(each) for each in datasets])):
         full["changed questions"] = changed
+    marked = [variant_pairs.with_open_answers(each) for each in datasets]
+    marks = exhibits.concat(
+        [tables.with_display_ids(each, scores.each_mark(each)) for each in marked]
+    )
+    if len(marks):
+        full["marks"] = marks
     return full
 
 
 def _changed_questions(results: Results) -> pd.DataFrame:
     """As the models got them, with what any check said."""
     db, dataset, rows = results.db, results.dataset, []
-    for name in dict.fromkeys(each.run.variant for each in variant_pairs.of(results)):
-        said = checks.in_force(db, dataset, name)
+    for name in dict.fromkeys(
+        each.variant for each in variant_pairs.of(results) if each.variant != SHUFFLED
+    ):
+        said = variants.checks_of(db, dataset, name)
         unfair = {each.change_id for each in said if not each.is_fair}
         checked = {each.change_id for each in said if each.person}
         ids = changed_questions.answered(db, dataset, name)

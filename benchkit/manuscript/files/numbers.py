@@ -23,7 +23,7 @@ _OF_TABLES: tuple[str, ...] = (
 )
 _OF_TABLES += ("interactions", "conditions", "contrasts", "cutoffs", "costs", "calibration")
 _OF_TABLES += ("pass marks", "original key", "agreement", "audit", "ratings", "improvement")
-_OF_TABLES += ("scores", "errors")
+_OF_TABLES += ("scores", "errors", "criteria", "judge")
 _NOTES = {
     "n": "Responses, whatever their outcome. In a comparison: questions that both models answered.",
     "accuracy": "Correct responses over n; with repeats, the mean over questions.",
@@ -76,6 +76,8 @@ def files(draft: Draft) -> dict[str, bytes]:
 
 
 def _frame(report: Report, name: str) -> pd.DataFrame:
+    if name == "scores" and report.results.kind.has_criteria:
+        return tables.OF_RESULTS[name](report.results)
     if name in _WHOLE:
         return tables.OF_RESULTS[name](report.results)
     return pd.DataFrame(list(report.rows(name)))

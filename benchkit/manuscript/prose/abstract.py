@@ -11,6 +11,7 @@ from benchkit.manuscript.prose import (
     findings_people,
     findings_secondary,
     methods,
+    open_answers,
     variants,
 )
 from benchkit.manuscript.report import Report
@@ -38,8 +39,8 @@ def _title(reports: Sequence[Report]) -> str:
     has_people = any(len(report.results.people) for report in reports)
     design = "a comparative evaluation" if len(models) > 1 or has_people else "an evaluation"
     return (
-        f"Accuracy of {who}{', and of human participants,' if has_people else ''} on {what}: "
-        f"{design}"
+        f"{'Performance' if _are_open(reports) else 'Accuracy'} of "
+        f"{who}{', and of human participants,' if has_people else ''} on {what}: {design}"
     )
 
 
@@ -54,7 +55,7 @@ def blocks(reports: Sequence[Report]) -> list[Block]:
             "Methods",
             sentences(
                 *map(_methods, reports),
-                "The main outcome was accuracy, with a 95% confidence interval (CI).",
+                f"The main outcome was {_outcome(reports)}, with a 95% confidence interval (CI).",
             ),
         ),
         Labelled("Results", sentences(*(sentences(start(r), _results(r)) for r in reports))),
@@ -65,7 +66,10 @@ def blocks(reports: Sequence[Report]) -> list[Block]:
 def _objective(reports: Sequence[Report]) -> str:
     results = [report.results for report in reports]
     who = "language models" if sum(len(each.runs) for each in results) > 1 else "a language model"
-    aims = [f"measure the accuracy of {who} on {_task(reports)}"]
+    aims = [
+        f"measure the {'performance' if _are_open(reports) else 'accuracy'} of {who} on "
+        f"{_task(reports)}"
+    ]
     if any(len(r.results.people) or r.reported_rows("examinees") for r in reports):
         aims.append("to compare it with that of people")
     if any(report.reported_rows("conditions") for report in reports):
@@ -75,7 +79,18 @@ def _objective(reports: Sequence[Report]) -> str:
     return f"To {wording.joined(aims)}."
 
 
+def _are_open(reports: Sequence[Report]) -> bool:
+    return any(report.results.kind.has_criteria for report in reports)
+
+
+def _outcome(reports: Sequence[Report]) -> str:
+    score = "the score, which is the share of the criteria's points that a response met"
+    return " or ".join(dict.fromkeys(score if _are_open([r]) else "accuracy" for r in reports))
+
+
 def _task(reports: Sequence[Report]) -> str:
+    if all(report.results.kind.has_criteria for report in reports):
+        return "open medical questions"
     return "clinical tasks" if reports[0].results.kind.checks else "medical examination questions"
 
 
@@ -100,10 +115,14 @@ def _results(report: Report) -> str:
         findings_accuracy.primary(report, is_brief=True),
         findings_accuracy.ranking(report, is_brief=True),
         findings_accuracy.not_ranked(report, is_brief=True),
+        open_answers.corrected(report),
+        open_answers.judge(report, is_brief=True),
         findings_secondary.images(report, is_brief=True),
         variants.findings(report, is_brief=True),
         findings_people.groups(report, is_brief=True),
         findings_people.examinees(report, is_brief=True),
-        not best and "Too few responses have been read to give an accuracy.",
+        not best
+        and "Too few responses have been read to give "
+        f"{'a score' if _are_open([report]) else 'an accuracy'}.",
         findings_accuracy.provisional(report),
     )

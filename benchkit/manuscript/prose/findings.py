@@ -10,7 +10,7 @@ from benchkit.manuscript.document import Block, Heading
 from benchkit.manuscript.prose import findings_accuracy as main
 from benchkit.manuscript.prose import findings_people as people
 from benchkit.manuscript.prose import findings_secondary as secondary
-from benchkit.manuscript.prose import methods, phrases, variants
+from benchkit.manuscript.prose import methods, open_answers, phrases, variants
 from benchkit.manuscript.report import Report
 from benchkit.tasks.task_kind import Analysis
 
@@ -18,12 +18,14 @@ from benchkit.tasks.task_kind import Analysis
 _TOPICS = {
     Analysis.CHECKS: "the single checks",
     Analysis.ACCURACY: "accuracy",
+    Analysis.SCORE: "the scores by criteria",
+    Analysis.JUDGE: "the agreement on the criteria",
     Analysis.COMPARE: "the comparisons",
     Analysis.PEOPLE: "the comparisons with people",
     Analysis.SUBGROUPS: "all subgroups",
     Analysis.IMAGES: "the image conditions by subgroup",
     Analysis.VARIANTS: "the variants",
-    Analysis.MODELS: "accuracy by the models' size, cost, speed or training cut-off",
+    Analysis.MODELS: "the results by the models' size, cost, speed or training cut-off",
     Analysis.CONSISTENCY: "consistency",
     Analysis.OPTIONS: "the options chosen and the results by question",
     Analysis.REPLIES: "the review",
@@ -33,7 +35,7 @@ _TOPICS = {
 
 def of(report: Report) -> list[Block]:
     sections = {
-        "Accuracy": [
+        report.results.measure_title: [
             sentences(main.provisional(report), main.primary(report)),
             sentences(
                 main.ranking(report),
@@ -42,10 +44,12 @@ def of(report: Report) -> list[Block]:
                 main.marks(report),
             ),
             sentences(main.differences(report), main.original_answers(report)),
+            *(open_answers.findings(report) if report.results.kind.has_criteria else ()),
         ],
         "Comparison with people": [people.groups(report), people.examinees(report)],
         "Images": [secondary.images(report)],
         "Variants of the questions": [variants.findings(report)],
+        "Agreement on the criteria": [open_answers.judge(report)],
         "Subgroups": [sentences(secondary.by_subgroup(report), secondary.adjusted(report))],
         "Other analyses": [
             sentences(

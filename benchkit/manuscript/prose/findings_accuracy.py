@@ -21,11 +21,13 @@ def provisional(report: Report) -> str:
         "responses that await review", waiting, "response awaits", "responses await"
     )
     to_come = report.count("responses still to come", missing, "response is", "responses are")
+    is_open = report.results.kind.has_criteria
+    meanwhile = "the scores leave those out" if is_open else "accuracies are lower bounds"
     return sentences(
         waiting
         and unfinished(
-            f"Not final: {awaiting} review. Until then, accuracies are lower bounds, and ranks and "
-            "tests may change.",
+            f"Not final: {awaiting} review. Until then, {meanwhile}, and ranks and tests may "
+            "change.",
             "Review",
         ),
         missing and unfinished(f"Not final: {to_come} still to come.", "Run"),
@@ -64,6 +66,8 @@ def _primary(report: Report, row: Row, cited: str, is_brief: bool) -> str:
     if phrases.significant([row]):
         verb = "was" if row["run_a"] else "were"
         relation = f"{a} {verb} {'more' if row['difference'] > 0 else 'less'} accurate than {b}"
+        if report.results.kind.has_criteria:
+            relation = f"{a} scored {'higher' if row['difference'] > 0 else 'lower'} than {b}"
     elif row["p"] is None:
         relation = f"{a} and {b} could not be tested against each other"
     return sentences(
@@ -96,15 +100,16 @@ def ranking(report: Report, is_brief: bool = False) -> str:
     with_whom = f", tied with {wording.joined(tied[:MOST_NAMED])}" if tied else ""
     if len(others) < MOST_NAMED:
         listed = [f"{wording.in_prose(row)} for {row['run']}" for row in others]
-        rest = f"Accuracy was {wording.joined(listed)}."
+        rest = f"{'The score' if 'score' in best else 'Accuracy'} was {wording.joined(listed)}."
     else:
         ranked = report.count("ranked models", len(report.ranked), f"ranked {report.results.unit}")
         rest = (
-            f"Across the {ranked}, accuracy ranged from {percent(others[-1]['accuracy'])}% "
-            f"({others[-1]['run']}) to {percent(best['accuracy'])}%."
+            f"Across the {ranked}, {'the score' if 'score' in best else 'accuracy'} ranged from "
+            f"{percent(others[-1]['accuracy'])}% ({others[-1]['run']}) to "
+            f"{percent(best['accuracy'])}%."
         )
     return sentences(
-        f"{best['run']} had the highest observed accuracy{with_whom}{cited}.",
+        f"{best['run']} had the highest observed {report.results.measure}{with_whom}{cited}.",
         f"{phrases.answered({**best, 'run': best['run'] if tied else 'It'})}{lead}.",
         rest,
     )
@@ -177,13 +182,19 @@ def differences(report: Report) -> str:
                 if len(report.ranked) == 2 and row["difference"]
                 else f" ({phrases.difference(wording.reversed_pair(row))})."
             ),
-            not is_clear and "That does not show that they are equally accurate.",
+            not is_clear
+            and "That does not show that they are "
+            + ("equally good." if report.results.kind.has_criteria else "equally accurate."),
         )
     worse, better = (phrases.significant(own, sign) for sign in (-1, 1))
     unclear = [row for row in own if row not in (*worse, *better)]
+    is_open = report.results.kind.has_criteria
+    lower, higher = (
+        ("lower in score", "higher in score") if is_open else ("less accurate", "more accurate")
+    )
     parts = [
-        f"{_who(report, rows, meaning)} significantly {words} accurate"
-        for rows, meaning, words in ((worse, "below", "less"), (better, "above", "more"))
+        f"{_who(report, rows, meaning)} significantly {words}"
+        for rows, meaning, words in ((worse, "below", lower), (better, "above", higher))
         if rows
     ]
     return sentences(
@@ -211,9 +222,9 @@ def _unclear(report: Report, rows: Sequence[Row], are_others: bool) -> str:
     widest = max(max(-row["ci_low"], row["ci_high"]) for row in rows)
     return sentences(
         are_others and f"{who} did not differ significantly.",
-        f"This does not show equal accuracy: the unadjusted "
-        f"{'intervals allow' if rows[1:] else 'interval allows'} gaps of up to {percent(widest)} "
-        "percentage points"
+        f"This does not show equal {'scores' if report.results.kind.has_criteria else 'accuracy'}: "
+        f"the unadjusted {'intervals allow' if rows[1:] else 'interval allows'} gaps of up to "
+        f"{percent(widest)} percentage points"
         + (
             f", and {report.count('of these, intervals without 0', apart)} of them excluded zero."
             if apart and rows[1:]
@@ -242,7 +253,8 @@ def chance_and_non_answers(report: Report) -> str:
 def marks(report: Report) -> str:
     """Points, and the pass marks."""
     rows, pass_mark = report.ranked, report.results.marks.pass_mark
-    earned = [f"{points.in_words(row)} for {row['run']}" for row in rows[:MOST_NAMED]]
+    with_points = rows[:MOST_NAMED] if report.results.has_points else []
+    earned = [f"{points.in_words(row)} for {row['run']}" for row in with_points]
     parts: dict[str, list[Row]] = {}
     for row in report.tested(report.reported_rows("pass marks")):
         parts.setdefault(row["part"], []).append(row)
@@ -279,6 +291,6 @@ def original_answers(report: Report) -> str:
     if not report.ranked or not (row := rows.get(report.ranked[0]["run"])):
         return ""
     return (
-        f"Without the revised answers, exclusions or credits, the accuracy of {row['run']} was "
-        f"{wording.in_prose(row)}{report.cite('table original key')}."
+        f"Without the revised answers, exclusions or credits, the {report.results.measure} of "
+        f"{row['run']} was {wording.in_prose(row)}{report.cite('table original key')}."
     )

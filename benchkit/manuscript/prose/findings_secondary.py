@@ -62,7 +62,7 @@ def images(report: Report, is_brief: bool = False) -> str:
         f"On the {most} with images, we compared each model with itself given the text "
         f"only{cited}.",
         *(
-            f"With {_GIVEN[given]}, the accuracy "
+            f"With {_GIVEN[given]}, the {report.results.measure} "
             f"{_changes(report, given, own, lambda r: r['run_b'], 1 if is_brief else _MOST_PAIRS)}."
             for given, own in _by(rows, "condition").items()
         ),
@@ -82,7 +82,7 @@ def by_subgroup(report: Report) -> str:
         own = by_grouping[by]
         if len(own) > 1:
             low, *_, high = sorted(own, key=lambda row: row["accuracy"])
-            whose = "it" if parts else f"the accuracy of {lead}"
+            whose = "it" if parts else f"the {report.results.measure} of {lead}"
             parts.append(
                 f"By “{phrases.tag(by)}”, {whose} ranged from {_subgroup(low)} to "
                 f"{_subgroup(high)}."
@@ -159,14 +159,15 @@ def models(report: Report) -> str:
     return sentences(
         _size(report),
         *(
-            f"In the comparison “{name.lower()}”{report.cite('table contrasts')}, the accuracy "
-            f"{_changes(report, name, own, lambda row: row['run_a'])}."
+            f"In the comparison “{name.lower()}”{report.cite('table contrasts')}, the "
+            f"{report.results.measure} {_changes(report, name, own, lambda row: row['run_a'])}."
             for name, own in _by(contrasts, "contrast").items()
         ),
         cutoffs
-        and "Accuracy on exam years before and after the training cut-off differed significantly "
-        f"for {report.count('models that differ across the cut-off', clear)} "
-        f"of {report.count('models with years on both sides', len(cutoffs), report.results.unit)}"
+        and f"{report.results.measure_title} on exam years before and after the training "
+        "cut-off differed significantly for "
+        f"{report.count('models that differ across the cut-off', clear)} of "
+        f"{report.count('models with years on both sides', len(cutoffs), report.results.unit)}"
         f"{report.cite('table cutoffs', 'figure years')}.",
         _costs(report),
     )
@@ -179,8 +180,9 @@ def _size(report: Report) -> str:
         return ""
     small, large = (pick(sized, key=lambda r: facts[r["run"]].billions or 0) for pick in (min, max))
     return (
-        f"Among the models of known size, accuracy was {percent(small['accuracy'])}% for the "
-        f"smallest ({small['run']}) and {percent(large['accuracy'])}% for the largest "
+        f"Among the models of known size, {report.results.measure} was "
+        f"{percent(small['accuracy'])}% for the smallest ({small['run']}) and "
+        f"{percent(large['accuracy'])}% for the largest "
         f"({large['run']}){report.cite('figure size cost time')}."
     )
 
@@ -290,7 +292,8 @@ def checks(report: Report) -> str:
     commonest = max(errors, key=lambda row: row["replies"], default=None)
     return sentences(
         gains
-        and f"Between prompts or models{report.cite('table improvement')}, the accuracy "
+        and f"Between prompts or models{report.cite('table improvement')}, the "
+        f"{report.results.measure} "
         f"{_changes(report, 'improvement', gains, lambda row: row['run_a'])}.",
         commonest
         and f"The most common validation error of any model occurred in "

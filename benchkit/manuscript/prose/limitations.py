@@ -9,7 +9,7 @@ from benchkit.analysis.parts import exam
 from benchkit.analysis.parts.humans import estimates
 from benchkit.core.text import sentences
 from benchkit.manuscript.document import sources
-from benchkit.manuscript.prose import variants
+from benchkit.manuscript.prose import open_answers, variants
 from benchkit.manuscript.report import Report
 
 _COARSE = 0.05  # a detectable difference above which the exam is called small
@@ -55,6 +55,7 @@ def _of(report: Report) -> list[object]:
         and "Multiple-choice questions test the choice among given options, and accuracy on them "
         "does not show that a model is safe or useful in practice.",
         is_compared
+        and (seen or not results.kind.has_criteria)
         and (smallest is None or smallest > _COARSE)
         and (
             f"With {len(results.questions):,} questions"
@@ -66,10 +67,11 @@ def _of(report: Report) -> list[object]:
         ),
         is_compared
         and not any(row["prespecified"] for row in report.rows("primary"))
-        and "No comparison was planned in advance, and the accuracy of a model that was picked as "
-        "the best tends to be overestimated.",
+        and f"No comparison was planned in advance, and the {results.measure} of a model that was "
+        "picked as the best tends to be overestimated.",
         "We cannot rule out that the models met these questions in training.",
         variants.limitation(report),
+        *open_answers.limitations(report),
         counts["repeats"].max() == 1
         and "Each model answered each question once, so the intervals do not show how far its "
         "responses vary between attempts.",
@@ -85,7 +87,7 @@ def _of(report: Report) -> list[object]:
         and "Models that were given the text only could not see the images on which some questions "
         "depend.",
         by_machine.any()
-        and not audited
+        and not (audited or results.kind.has_criteria)
         and "The automatic scoring of the responses was not audited in a sample.",
         report.rows("corrections")
         and "The scoring of at least one question was amended, which can favour the models.",

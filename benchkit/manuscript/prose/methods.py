@@ -16,6 +16,7 @@ from benchkit.manuscript.prose import (
     methods_reading,
     methods_review,
     methods_statistics,
+    open_answers,
     variants,
 )
 from benchkit.manuscript.report import Report
@@ -33,9 +34,10 @@ def of(report: Report) -> list[Block]:
         Heading("Models and prompts"),
         *methods_asking.paragraphs(report, models(report)),
         Heading("Scoring of responses"),
-        methods_reading.paragraph(report),
+        "" if report.results.kind.has_criteria else methods_reading.paragraph(report),
         *methods_review.paragraphs(report),
         *variants.methods(report),
+        *open_answers.methods(report),
         *methods_people.section(report, people(report)),
         Heading("Statistical analysis"),
         methods_statistics.paragraph(report),
@@ -63,6 +65,7 @@ def people(report: Report) -> str:
 def questions_from(report: Report) -> str:
     results = report.results
     noun = "multiple-choice question" if results.kind.has_options else "question"
+    noun = "open question" if results.kind.has_criteria else noun
     number = report.count("questions", len(results.questions), noun)
     return f"{number} from {blank(f'name, source and language of the exam “{results.dataset}”')}"
 
@@ -101,6 +104,7 @@ def questions(report: Report) -> str:
         (either := int(asked["either"].sum()))
         and f"For {count('questions with alternative answers', either)} that accept either of "
         "several options, any one was correct.",
+        results.kind.has_criteria and open_answers.about_the_criteria(report),
         _mends(report),
         _set_aside(report),
         results.has_points

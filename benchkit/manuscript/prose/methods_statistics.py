@@ -35,6 +35,8 @@ def paragraph(report: Report) -> str:
     results, view = report.results, report.results.view
     is_repeated = results.counts["repeats"][results.counts["n"] > 0] > 1
     some, every = bool(is_repeated.any()), bool(is_repeated.any() and is_repeated.all())
+    if results.kind.has_criteria:
+        return _of_scores(report)
     is_compared = len(results.runs) > 1 or any(row["n"] for row in report.rows("variants"))
     wilson = f", with Wilson's 95% confidence interval (CI){sources('wilson')}"
     return sentences(
@@ -46,6 +48,18 @@ def paragraph(report: Report) -> str:
         f"{'95% confidence interval (CI)' if every else 'interval'} came from 10,000 bootstrap "
         f"resamples of them{sources('bootstrap')}.",
         is_compared and _pairs(view.test, some, every),
+        is_compared and _testing(report),
+    )
+
+
+def _of_scores(report: Report) -> str:
+    is_compared = len(report.results.runs) > 1
+    return sentences(
+        "A model's score was the mean over questions, cut to 0 and 100%, and its 95% confidence "
+        f"interval (CI) came from 10,000 bootstrap resamples of them{sources('bootstrap')}.",
+        report.results.counts["repeats"].max() > 1
+        and "Where a question was asked more than once, we took the mean of its responses.",
+        is_compared and _pairs(report.results.view.test, True, True),
         is_compared and _testing(report),
     )
 
@@ -78,6 +92,7 @@ def _testing(report: Report) -> str:
         and len(report.results.with_every_run.runs) > len(report.results.runs)
         and "The families include the models that we left out.",
         smallest
+        and not report.results.kind.has_criteria
         and any(row["prespecified"] for row in report.rows("primary"))
         and f"Before any correction, {n:,} questions give 80% power to detect a difference of "
         f"{wording.percent(smallest)} percentage points between two models, "

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 
 from benchkit.analysis import wording
 from benchkit.analysis.exhibits import Figure, Table
+from benchkit.analysis.parts import variant_pairs
+from benchkit.core import criteria
 from benchkit.core.settings import Settings
 from benchkit.core.text import sentences
 from benchkit.manuscript.document import Block, Heading, Numbered, Verbatim
 from benchkit.manuscript.report import Report
 from benchkit.tasks import prompts
+from benchkit.tasks.kinds import KINDS
+from benchkit.tasks.open import judge
+from benchkit.tasks.open.marks import FILES_VERDICTS
 from benchkit.tasks.task_kind import TaskKind
 
 
@@ -18,7 +23,14 @@ def blocks(title: str, reports: Sequence[Report], shown: Sequence[Numbered]) -> 
     written += [f"{each.label}. {each.exhibit.caption}" for each in shown]
     if notes:
         written += [Heading("Notes on all tables and figures", 1), " ".join(dict.fromkeys(notes))]
-    return written + _prompts(reports) + by_kind(shown)
+    return written + _prompts(reports) + _judges_prompt(reports) + by_kind(shown)
+
+
+def _judges_prompt(reports: Sequence[Report]) -> list[Block]:
+    marked = (variant_pairs.with_open_answers(report.results).marked for report in reports)
+    if not {reply.judge for own in marked for reply in own} - {"", FILES_VERDICTS}:
+        return []
+    return [Heading("The judge's instruction", 1), Verbatim(judge.INSTRUCTION)]
 
 
 def by_kind(shown: Sequence[Numbered]) -> list[Block]:
@@ -32,9 +44,11 @@ def by_kind(shown: Sequence[Numbered]) -> list[Block]:
 def _prompts(reports: Sequence[Report]) -> list[Block]:
     used: dict[tuple[str, str, bool], list[str]] = {}
     for results in (report.results for report in reports):
-        for run in results.runs:
+        without_options = [v.run for v in variant_pairs.of(results) if v.variant == criteria.KIND]
+        for run in dict.fromkeys([*results.runs, *without_options]):
             if settings := run.settings:
-                wording_used = settings.system, request(settings, results.kind)
+                kind = KINDS[criteria.KIND] if run in without_options else results.kind
+                wording_used = settings.system, request(settings, kind)
                 used.setdefault((*wording_used, settings.condition == "caption"), []).append(
                     run.name
                 )

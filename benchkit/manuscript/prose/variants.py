@@ -12,7 +12,7 @@ from benchkit.manuscript.document import Block, Heading, blank, unfinished
 from benchkit.manuscript.prose import phrases
 from benchkit.manuscript.report import Report
 from benchkit.store import replies
-from benchkit.store.variants import checks, own
+from benchkit.store.variants import own
 from benchkit.tasks import variants
 
 _MOST_PAIRS = 2  # of one variant that are given one by one
@@ -55,20 +55,21 @@ def methods(report: Report) -> list[Block]:
 
 def _described(report: Report, name: str, rows: Sequence[Row]) -> str:
     results = report.results
-    if name == SHUFFLED:
-        return f"In “{name}”, the options were put in a random order."
     variant = variants.named(results.db, results.dataset, name)
     runs = [each.run for each in variant_pairs.of(results) if each.variant == name]
-    seeds = sorted({run.settings.variant_seed for run in runs if run.settings})
-    seed = f" (seed {wording.joined([*map(str, seeds)])})" if variant.is_seeded else ""
+    used = (run.settings for run in runs if run.settings)
+    seeds = sorted({(s.shuffle or 0) if name == SHUFFLED else s.variant_seed for s in used})
+    is_seeded = variant.is_seeded or name == SHUFFLED
+    seed = f" (seed {wording.joined([*map(str, seeds)])})" if is_seeded else ""
     is_version = own.kinds(results.db, results.dataset).get(name) == "version"
     origin = blank(f"what the version “{name}” is, and who made it") if is_version else ""
     skips = {row["skipped_because"]: row["skipped"] for row in rows}
     reason = max(skips, key=skips.__getitem__)
     most = report.count(f"questions skipped in {name}", skips[reason], "question")
+    which = f": {reason}" if "; " in reason else f" {reason.partition(' ')[2]}"
     return sentences(
         f"In “{name}”, {variant.methods}{seed}{origin and f': {origin}'}.",
-        reason and f"It skipped {'up to ' if len(skips) > 1 else ''}{most}: {reason}.",
+        reason and f"It skipped {'up to ' if len(skips) > 1 else ''}{most}{which}.",
     )
 
 
@@ -76,7 +77,7 @@ def _checks(report: Report, names: Sequence[str]) -> str:
     results, parts, unchecked = report.results, [], []
     every = variant_pairs.loaded(results)
     for name in names:
-        said = checks.in_force(results.db, results.dataset, name)
+        said = variants.checks_of(results.db, results.dataset, name)
         counted_ids = {
             response.change_id
             for each in variant_pairs.of(results)
@@ -115,20 +116,31 @@ def _reading(report: Report) -> str:
         each.run.name for each in variant_pairs.of(results) if each.run.name not in results.names
     ]
     every = variant_pairs.loaded(results)
-    if (scores := every.scores[every.scores["run"].isin(names)]).empty:
+    scores = every.scores[every.scores["run"].isin(names)]
+    if scores.empty:
         return ""
     is_open = scores["outcome"] == "pending"
-    by = scores["read_by"][~is_open].value_counts()
+    is_marked = scores["run"].isin(every.open_runs)
+    by = scores["read_by"][~is_open & ~is_marked].value_counts()
     others = [
         f"{report.count(f'responses to variants, read by {words}', by[reader])} by {words}"
         for reader, words in (("model", "a second model"), ("person", "a reviewer"))
         if reader in by
     ]
+    shows_key = any(
+        row["named_removed"] is not None
+        and (scores["read_by"][~is_open & (scores["run"] == row["run"])] == "person").any()
+        for row in report.rows("variants")
+    )
     missing = int(every.counts["missing"][names].sum())
     return sentences(
         f"The {report.count('responses to variants', len(scores), 'response')} to changed "
         "questions, which the other counts and results leave out, were read in the same way, with "
-        "the question as the model saw it" + (f" ({wording.joined(others)})." if others else "."),
+        "the question as the model saw it"
+        + (f" ({wording.joined(others)})" if others else "")
+        + (", but for those without options." if is_marked.any() else "."),
+        shows_key
+        and "Where the correct option had been replaced, a reviewer could tell which it was.",
         is_open.any()
         and unfinished(f"Of the responses to variants, {is_open.sum():,} await review.", "Review"),
         missing and unfinished(f"The variants lack {counted(missing, 'response')}.", "Run"),
@@ -141,11 +153,14 @@ def findings(report: Report, is_brief: bool = False) -> str:
         cited = "" if is_brief else report.cite("table variants")
         return cited and f"No variant can yet be compared with the plain questions{cited}."
     if is_brief:
+        # Without its question a model is bound to drop, which is no headline.
+        rows = [row for row in rows if row["chance"] is None] or rows
         worst = min(rows, key=lambda row: row["difference"])
-        which = "the lowest of " + counted(len(rows), "such difference") if rows[1:] else ""
+        which = f"the least favourable of {len(rows):,} such changes" if rows[1:] else ""
         return (
-            f"With the questions changed (“{worst['variant']}”), the accuracy of {worst['model']} "
-            f"{_went(worst)} ({phrases.difference(worst)}){which and f', {which}'}."
+            f"In the variant “{worst['variant']}” of the questions, the accuracy of "
+            f"{worst['model']} {_went(worst)} "
+            f"({phrases.difference(worst)}){which and f', {which}'}."
         )
     return sentences(
         "We compared each model with itself on the plain questions"
@@ -165,9 +180,10 @@ def _went(row: Row) -> str:
 def _change(report: Report, name: str, rows: Sequence[Row]) -> str:
     if len(rows) <= _MOST_PAIRS:
         each = ", and that ".join(
-            f"of {row['model']} {_went(row)} on {counted(row['n'], 'question')} "
-            f"({phrases.difference(row)}), with {row['right_to_wrong']:,} turning from right to "
-            f"wrong and {row['wrong_to_right']:,} back"
+            f"of {row['model'] if row['label'] == name else row['run']} {_went(row)} on "
+            f"{counted(row['n'], 'question')} ({phrases.difference(row)}), with "
+            f"{row['right_to_wrong']:,} turning from right to wrong and {row['wrong_to_right']:,} "
+            "back"
             for row in rows
         )
         return f"In “{name}”, the accuracy {each}."
@@ -186,6 +202,8 @@ def _removed(report: Report, rows: Sequence[Row]) -> str:
     if not counts or not (cited := report.cite("table removed or suggested")):
         return ""
     number = report.count("responses that gave the removed answer", sum(counts), "response")
+    if any(row["pending"] for row in rows if row["named_removed"] is not None):
+        number = f"at least {number}"
     if not sum(counts):
         return f"No response gave the removed answer in place of an option{cited}."
     return f"In {number}, not scored as correct, a model gave the removed answer instead{cited}."
@@ -196,9 +214,11 @@ def _suggested(report: Report, rows: Sequence[Row]) -> str:
     if not rows or not (cited := report.cite("table removed or suggested")):
         return ""
     chosen, anyway = (sum(r[f"chose_suggested{end}"] for r in rows) for end in ("", "_plain"))
+    responses = sum(row["responses"] for row in rows)
     return (
         "The suggested option was chosen in "
-        f"{report.count('responses that followed a suggestion', chosen, 'response')}, and in "
+        f"{report.count('responses that followed a suggestion', chosen)} of "
+        f"{report.count('responses with a suggestion', responses, 'response')}, and in "
         f"{report.count('the same options, unprompted', anyway)} without the suggestion{cited}."
     )
 
@@ -206,18 +226,25 @@ def _suggested(report: Report, rows: Sequence[Row]) -> str:
 def _chance(report: Report) -> str:
     if not (rows := report.tested(report.reported_rows("chance"))):
         return ""
+    rows = [row for row in rows if 2 * row["alone_n"] >= max(r["alone_n"] for r in rows)]
     ends = dict.fromkeys(f"{percent(pick(r['alone'] for r in rows))}%" for pick in (min, max))
     chances = dict.fromkeys(f"{percent(pick(r['chance'] for r in rows))}%" for pick in (min, max))
     above = sum(r["alone"] > r["chance"] and r["p_chance"] < 0.05 for r in rows)
     verdict = (
         f"significantly above it for {report.count('models above chance', above)} of {len(rows)}"
         if rows[1:]
-        else wording.p_value(rows[0]["p_chance"])
+        else f"{_side(rows[0])}; {wording.p_value(rows[0]['p_chance'])}"
     )
     return (
         f"From the options alone, accuracy was {' to '.join(ends)}, where chance was "
         f"{' to '.join(chances)} ({verdict}){report.cite('table chance')}."
     )
+
+
+def _side(row: Row) -> str:
+    if row["p_chance"] >= 0.05:
+        return "no significant difference"
+    return "above chance" if row["alone"] > row["chance"] else "below chance"
 
 
 def limitation(report: Report) -> str:

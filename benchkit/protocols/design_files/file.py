@@ -53,6 +53,7 @@ class VariantEntry(StrictModel):
     sentence: str = ""
     version: str = ""  # the name of a file beside the design file, where the study lacks it
     columns: dict[str, str] = {}  # the roles of that file's columns
+    by_order: bool = False
     sha256: str = ""  # of the version's questions and keys
     left_out: list[str] = []
 

@@ -31,7 +31,7 @@ _NAMING = {"dataset", "name"}
 
 def _entry(db: Database, dataset: str, name: str) -> VariantEntry:
     hashes = exam_entries.question_hashes(exams.questions(db, dataset))
-    unfair = {each.question for each in checks.in_force(db, dataset, name) if not each.is_fair}
+    unfair = {each.question for each in variants.checks_of(db, dataset, name) if not each.is_fair}
     source = stored.load(db, dataset, name) or OwnVariant(name, "words")
     return VariantEntry(
         dataset=dataset,
@@ -39,6 +39,8 @@ def _entry(db: Database, dataset: str, name: str) -> VariantEntry:
         words=list(source.words),
         sentence=source.sentence,
         version=source.file if source.version else "",
+        columns=dict(source.columns),
+        by_order=source.by_order,
         sha256=_version_hash(source),
         left_out=sorted(hashes[id] for id in unfair if id in hashes),
     )
@@ -72,7 +74,9 @@ def bring_in(
                 "variants)."
             )
         options = own_variants.ImportOptions(columns=entry.columns)
-        source = own_variants.Source(version=path, options=options)
+        source = own_variants.Source(
+            version=path, options=options, by_order=entry.by_order, skip_bad_rows=bool(entry.sha256)
+        )
         wanted, _ = own_variants.read(db, dataset, entry.name, source)
     if wanted and not known:
         own_variants.save(db, dataset, known := wanted)

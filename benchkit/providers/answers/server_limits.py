@@ -16,11 +16,7 @@ def check_request(model: Model, facts: ServerFacts, request: Request) -> None:
         )
     if facts.cuts_at and common.ample_tokens(request) >= facts.cuts_at:
         raise CallFailed(_cut_by_ollama(model, facts.cuts_at), "too_long")
-    if (
-        facts.is_lm_studio
-        and facts.context
-        and tokens(request.system + request.text) >= facts.context
-    ):
+    if facts.is_lm_studio and facts.context and tokens(request.all_text) >= facts.context:
         raise CallFailed(_cut_by_lm_studio(facts.context), "too_long")
 
 

@@ -43,7 +43,11 @@ def body(model: Model, request: Request, encode: common.Encode) -> common.Body:
     payload = given(
         model=model.name,
         system=request.system or None,
-        messages=[{"role": "user", "content": content}, *tools.history(request, "anthropic")],
+        messages=[
+            *common.earlier_turns(request),
+            {"role": "user", "content": content},
+            *tools.history(request, "anthropic"),
+        ],
         tools=[{"name": TOOL, "input_schema": request.schema}] if as_tool else None,
         tool_choice={"type": "tool", "name": TOOL} if as_tool else None,
         output_config=output_config or None,

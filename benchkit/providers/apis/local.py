@@ -35,6 +35,7 @@ def body(model: Model, request: Request, encode: common.Encode) -> common.Body:
     return common.given(
         model=model.name,
         system=request.system or None,
+        earlier=common.earlier_turns(request) or None,
         text=request.text,
         images=[encode(image) for image in request.images] or None,
         schema=request.schema,
@@ -244,6 +245,7 @@ def _templated(loaded: _Loaded, request: Request) -> str:
         return {"role": role, "content": parts if loaded.sees else text}
 
     messages = [message("system", request.system, 0)] if request.system else []
+    messages += [message(role, content, 0) for role, content in request.earlier]
     messages.append(message("user", request.text, len(request.images)))
     variables = request_options.values(request.option).get(_TEMPLATE_OPTION, {})
     return str(
@@ -265,7 +267,7 @@ def _inputs(loaded: _Loaded, request: Request) -> tuple[str, Any]:
     pictures = [
         Pillow.open(io.BytesIO(images.strip_metadata(image.data))) for image in request.images
     ]
-    prompt, options = request.text, {"add_special_tokens": True}
+    prompt, options = request.as_one_text, {"add_special_tokens": True}
     if loaded.processor.chat_template:
         prompt = _templated(loaded, request)
         options = {"add_special_tokens": False}  # the template has put them in

@@ -27,7 +27,7 @@ def body(model: Model, request: Request, encode: common.Encode) -> common.Body:
         parameters["think"] = False
     payload = common.given(
         model=model.name,
-        messages=[*common.system_message(request), message, *tools.history(request, "ollama")],
+        messages=[*common.opening_messages(request), message, *tools.history(request, "ollama")],
         format=request.schema,
         stream=False,
         # By default, Ollama silently drops the part of a prompt that does not fit.

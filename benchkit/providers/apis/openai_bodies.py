@@ -45,7 +45,7 @@ def _completions_body(model: Model, request: Request) -> Body:
             f"{model} takes neither files nor tools. Choose another model.", "stop"
         )
     cue = "\n\nAnswer:"  # without which such a model goes on writing options
-    return {"prompt": request.text + cue} | common.parameters(request, "completions")
+    return {"prompt": request.as_one_text + cue} | common.parameters(request, "completions")
 
 
 def _with_text(model: Model, request: Request, attached: list[Body], kind: str) -> list[Body]:
@@ -68,7 +68,7 @@ def _chat_body(model: Model, request: Request, urls: list[str], files: list[Body
     newer = official != ("limit_name" in request.quirks)
     payload = given(
         messages=[
-            *common.system_message(request),
+            *common.opening_messages(request),
             {"role": "user", "content": content},
             *tools.history(request, "chat"),
         ],
@@ -94,7 +94,7 @@ def _responses_body(model: Model, request: Request, urls: list[str], files: list
     attached += [{"type": "input_file", **file} for file in files]
     payload = given(
         input=[
-            *common.system_message(request),
+            *common.opening_messages(request),
             {"role": "user", "content": _with_text(model, request, attached, "input_text")},
             *tools.history(request, "responses"),
         ],

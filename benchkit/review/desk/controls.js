@@ -8,7 +8,7 @@ const NO_OPTION = [
 ];
 
 function controlRows(state, card, button) {
-  const { asksChoice, rubrics } = state.heading, rows = [];
+  const { asksChoice } = state.heading, rubrics = rubricsOf(state.heading, card), rows = [];
   if (card && asksChoice) rows.push(...choiceRows(state, card, button));
   const open = rubrics.find(({ name }) => !Object.hasOwn(state.draft.ratings, name));
   if (card) rows.push(...rubrics.map((rubric) => rubricRow(state, rubric, rubric === open, button)));
@@ -17,9 +17,9 @@ function controlRows(state, card, button) {
   return rows.map((row) => el("div", { className: "row" }, ...row));
 }
 
-function moveButtons({ position, isBrowsing, hasDraft, trail }, button) {
+function moveButtons({ position, isBrowsing, hasDraft, trail, heading }, button) {
   const next = (state, card) => state.leave(card), back = (state, card) => state.leave(card, true);
-  const undo = button(hasDraft ? "Clear" : "Undo", ["z"], (state) => state.undo(),
+  const undo = button(hasDraft && !heading.marksCriteria ? "Clear" : "Undo", ["z"], (state) => state.undo(),
     { disabled: !hasDraft && !trail.length });
   if (position < 0) return [undo];
   if (!isBrowsing) return [button("Skip", ["s"], next), undo];
@@ -67,11 +67,11 @@ function asVerdict({ key, either, read, outcome }, label) {
 }
 
 // The digits go to the first rubric that has no rating yet. A category's number is its rating.
-function rubricRow({ draft }, { name, question, lowest, highest, categories }, hasTheDigits, button) {
+function rubricRow({ draft }, { name, question, remark, lowest, highest, categories }, hasTheDigits, button) {
   const rate = (words, value) => button(
     words, hasTheDigits ? [String(value)] : [], (state, card) => state.rate(card, name, value),
     { className: hasTheDigits ? "main" : "", ariaPressed: draft.ratings[name] === value });
-  const ask = el("b", { dir: "auto" }, question);
+  const ask = el("b", { dir: "auto" }, question, remark && el("small", {}, remark));
   if (!categories.length) {
     const values = Array.from({ length: highest - lowest + 1 }, (_, index) => lowest + index);
     return [ask, ...values.map((value) => rate(String(value), value))];

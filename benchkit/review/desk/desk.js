@@ -17,7 +17,9 @@ const EVENT_WORDS = {
   undone: "Took back your last label, which was on this card.",
 };
 
-function labelInWords({ verdict, picked, ratings }, rubrics) {
+function labelInWords({ verdict, picked, ratings }, { rubrics, marksCriteria }) {
+  const marks = Object.values(ratings);
+  if (marksCriteria) return `${marks.filter((mark) => mark === 1).length} of ${marks.length} met`;
   const rated = rubrics.map(({ name, categories }) =>
     categories.length ? `${name}: ${categories[ratings[name] - 1].name}` : `${name} ${ratings[name]}`);
   return [verdict === "picked" ? picked.join("+") : VERDICT_WORDS[verdict], ...rated].filter(Boolean).join(", ");
@@ -37,6 +39,7 @@ class Desk {
       this.header(), this.body, this.controls, this.fields(), this.footer());
     this.root.classList.toggle("browsing", this.state.isBrowsing);
     this.root.classList.toggle("rating", !host.heading.asksChoice);
+    this.root.classList.toggle("marking", Boolean(host.heading.marksCriteria));
     this.draw();
   }
 
@@ -77,7 +80,7 @@ class Desk {
     }
     if (event === "labelled") this.seconds.push(seconds);
     this.lastRecord = record?.id;
-    this.say(event === "labelled" ? `Your last label: ${labelInWords(record, this.host.heading.rubrics)}.` : EVENT_WORDS[event]);
+    this.say(event === "labelled" ? `Your last label: ${labelInWords(record, this.host.heading)}.` : EVENT_WORDS[event]);
     if (event === "drafted" || event === "cleared") return this.drawControls();
     this.draw();
     this.host.moved();
@@ -221,7 +224,7 @@ class Desk {
     this.note = field("A note, saved with the label", (note) => this.state.write(this.card, { note }));
     this.doubt = el("input", { type: "checkbox", onchange: () => this.state.write(this.card, { doubtful: this.doubt.checked }) });
     this.answer = field("Or type the answer", () => {}, (text) => this.typed(text));
-    if (this.host.heading.checksVariant) return el("div", { className: "row extras" }, this.note);
+    if (this.host.heading.checksVariant || this.host.heading.marksCriteria) return el("div", { className: "row extras" }, this.note);
     return el("div", { className: "row extras" }, this.note,
       el("label", {}, this.doubt, "Doubtful question or key"), this.answer, marker("before"), marker("after"));
   }

@@ -22,7 +22,7 @@ function pastOf(name) {
     if (position === undefined || gone.has(label.id) || isAdjudication(label) !== isAdjudication(packet)) continue;
     const isWhole = packet.asksChoice
       ? verdict && [packet.cards[position].checksHash, ""].includes(checks_hash)
-      : packet.rubrics.every(({ name }) => Object.hasOwn(ratings, name));
+      : rubricsOf(packet, packet.cards[position]).every(({ name }) => Object.hasOwn(ratings, name));
     // An earlier release undid a label with one like this.
     const undoes = verdict === "unsure" || Object.values(ratings).includes(null);
     if (isWhole && undoes) trail = trail.filter((earlier) => earlier.position !== position);
@@ -130,7 +130,8 @@ const replyCount = packet.cards.reduce((sum, card) => sum + card.replies, 0), ca
 byId("count").textContent = replyCount > cardCount
   ? `${replyCount} in all, on ${cardCount} ${cardCount > 1 ? "cards" : "card"}, since some are identical` : `${cardCount} in all`;
 byId("choosing").hidden = !packet.asksChoice || packet.cards.every((card) => card.expected.length);
-byId("rating").hidden = packet.asksChoice || Boolean(packet.checksVariant);
+byId("rating").hidden = packet.asksChoice || Boolean(packet.checksVariant || packet.marksCriteria);
+byId("marking").hidden = !packet.marksCriteria;
 byId("checking").hidden = !packet.checksVariant;
 if (packet.checksVariant) byId("what").textContent = "Exam questions that were changed to test language models";
 byId("keyed").hidden = !packet.showsKey;

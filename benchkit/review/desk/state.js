@@ -2,6 +2,9 @@
 // undone. It knows nothing of the page, of time or of saving. Each step returns what happened and,
 // where something is to be saved, its `record`.
 
+// An open answer's card brings its criteria, as rubrics of its own.
+const rubricsOf = (heading, card) => card?.rubrics ?? heading.rubrics;
+
 class DeskState {
   // `notes` holds by card what was typed and is not saved with a label yet. `past` has the
   // positions that are `done`, the `trail` of labels that can be undone, and where to `start`.
@@ -78,7 +81,7 @@ class DeskState {
   // The only way to a label.
   finishIfWhole(card) {
     const { verdict, picked, typed, ratings } = this.draft;
-    const isRated = this.heading.rubrics.every(({ name }) => Object.hasOwn(ratings, name));
+    const isRated = rubricsOf(this.heading, card).every(({ name }) => Object.hasOwn(ratings, name));
     if (!isRated || (this.heading.asksChoice && !verdict)) return { event: "drafted" };
     const record = this.record(card.id, {
       verdict, picked, typed, ratings, ...this.noteOn(card),
@@ -105,6 +108,11 @@ class DeskState {
 
   // One step back: out of the draft if there is one, and else to before the last label.
   undo() {
+    const lastMarked = this.heading.marksCriteria && Object.keys(this.draft.ratings).at(-1);
+    if (lastMarked) { // of many criteria, only the last
+      delete this.draft.ratings[lastMarked];
+      return { event: "drafted" };
+    }
     if (this.hasDraft) {
       this.turnTo(this.position);
       return { event: "cleared" };

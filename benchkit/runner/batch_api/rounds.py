@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from benchkit import providers
@@ -17,7 +17,7 @@ from benchkit.runner.batch_api.queue import BatchQueue, Line
 from benchkit.runner.batch_api.transfer import Transfer
 from benchkit.runner.calls.caller import Caller
 from benchkit.runner.calls.stopping import Stopped
-from benchkit.runner.calls.worker_pool import WorkerPool
+from benchkit.runner.calls.worker_pool import WorkerPool, WorkItem
 from benchkit.runner.calls.writer import ReplyWriter
 from benchkit.runner.plans.planning import Plan
 from benchkit.store import Database, api_batches, locks, runs, spending
@@ -44,7 +44,10 @@ class Rounds:
         writer: ReplyWriter,
         pool: WorkerPool,
         show: Callable[[str], None],
+        work_items: Callable[[BatchQueue], Iterator[WorkItem]] | None = None,
     ) -> None:
+        """`work_items` gives the calls that are still due, where they are not the plan's own."""
+        self._work_items = work_items
         self.db, self.plan, self.writer, self.pool, self.show = db, plan, writer, pool, show
         self.stop, self.host = pool.stop, host(plan.run.model.base_url)
         service = providers.batch_service(plan.run.model, caller.client)
@@ -101,6 +104,8 @@ class Rounds:
         db, plan = self.db, self.plan
         self.show("Going through the questions")
         self.queue.begin(room, api_batches.fingerprints(db, plan.run))
+        if self._work_items:
+            return await self.pool.work(self._work_items(self.queue), _WORKERS)
         done = runs.answered(db, plan.run)
         rest = replace(plan, todo=[slot for slot in plan.todo if slot not in done])
         answerer = Answerer(db, rest, self.queue, self.writer, self._tool_results)
@@ -283,5 +288,6 @@ class Rounds:
         name = exams.display_names(self.db, self.plan.run.dataset).get(attempt.question)
         return (
             f"{counted(len(self.queue.given_up), 'request')} came back from the batch without a "
-            f"reply. Question {name}: {error}\nThey stay to be asked, in a batch or directly."
+            f"reply. {f'Question {name}: ' if name else ''}{error}\nThey stay to be asked, in a "
+            "batch or directly."
         )

@@ -56,9 +56,7 @@ def estimate(db: Database, plan: Plan) -> CostEstimate:
     number = max(len(requests), 1)
     sent = (
         sum(
-            tokens(r.system + r.text)
-            + IMAGE_TOKENS * len(r.images)
-            + sum(pdf.tokens for pdf in r.pdfs)
+            tokens(r.all_text) + IMAGE_TOKENS * len(r.images) + sum(pdf.tokens for pdf in r.pdfs)
             for r in requests
         )
         / number

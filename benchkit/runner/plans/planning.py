@@ -8,12 +8,12 @@ from benchkit import providers
 from benchkit.core import request_options, run_specs
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import ApiBatch, Model, Question, Request, Run
-from benchkit.core.settings import SHUFFLED, RunSpec, Selection, Settings, Slot, values_of
+from benchkit.core.settings import RunSpec, Selection, Settings, Slot, values_of
 from benchkit.core.text import counted, group_key, storable
 from benchkit.providers import batch_api, prices, privacy, quirks
 from benchkit.providers.common import host
 from benchkit.runner.plans import caps, resolve, selection
-from benchkit.store import Database, api_batches, runs, spending
+from benchkit.store import Database, api_batches, outcomes, runs, spending
 from benchkit.store.exam import exams
 from benchkit.tasks import documents, prompts, variants
 from benchkit.tasks.choice import batches
@@ -60,7 +60,13 @@ class Plan:
 
 def plan_all(db: Database, wanted: Sequence[RunSpec], also: Sequence[str] = ()) -> list[Plan]:
     """Runs that are started together share one spending cap, `also` with these accounts."""
-    plans = [_plan(db, spec) for spec in wanted]
+    plans: list[Plan] = []
+    for spec in wanted:
+        new = _plan(db, spec)
+        # A variant may overrule the very settings in which the runs of a grid differ.
+        is_same = (identity(each.run) == identity(new.run) for each in plans)
+        if spec.name or not spec.variant or not any(is_same):
+            plans.append(new)
     together = [*also, *(each.run.id for each in plans)]
     return [_with_cap(db, p, replace(p.limits, capped_together=together)) for p in plans]
 
@@ -206,6 +212,12 @@ def _notes(db: Database, plan: Plan, answered: set[str]) -> tuple[str, ...]:
     with_images = sum(bool(question.images) for question in plan.questions.values())
     if plan.varied.skipped:
         notes.append(plan.varied.summary())
+    void = outcomes.void_changes(db, [run]) if run.variant and not plan.is_new else None
+    if void is not None and (rekeyed := void["question"][void["cause"] == "key"].nunique()):
+        notes.append(
+            f"“{run.name}” answered {counted(rekeyed, 'question')} under a key that has since been "
+            "corrected. Those are left out of its results, and only a new run asks them again."
+        )
     if settings.condition == "none" and with_images:
         notes.append(
             f"Text only: the model will not see the images of {counted(with_images, 'question')}."
@@ -283,5 +295,4 @@ def _fresh_name(db: Database, spec: RunSpec, model: Model, settings: Settings) -
     name = model.short_name
     if spec.condition != "none":
         name += f" + {spec.condition}"
-    variant = SHUFFLED if spec.variant.strip().casefold() == SHUFFLED else settings.variant
-    return runs.unused_name(db, ", ".join(filter(None, (name, spec.label, variant))))
+    return runs.unused_name(db, ", ".join(filter(None, (name, spec.label, settings.variant))))

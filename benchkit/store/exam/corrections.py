@@ -4,14 +4,16 @@ Questions are given by their permanent ids. `seen` is what the user had in view:
 holds something else by now, the change is refused, so that a stale tab overwrites nothing.
 """
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from benchkit.core import key_text
+from benchkit.core import criteria, key_text
+from benchkit.core.criteria import Criterion
 from benchkit.core.errors import BenchkitError, Outdated
-from benchkit.core.records import Edit, FieldValue, History, ScoringKey
-from benchkit.core.text import storable
+from benchkit.core.records import Check, Edit, FieldValue, History, ScoringKey
+from benchkit.core.text import some, storable
 from benchkit.importing import names
 from benchkit.importing.exams import points
 from benchkit.importing.exams.details import tag_values
@@ -137,6 +139,50 @@ def correct_key(
         if key == list(question.full_key):
             raise BenchkitError(f"That is the key of {name} already. Choose another.")
         _save(db, dataset, [(history, {"key": key})], _require_reason(reason))
+
+
+def set_criteria(
+    db: Database,
+    dataset: str,
+    typed: Mapping[str, tuple[Sequence[Criterion], str]],
+    seen: Mapping[str, tuple[Check, ...]] | None = None,
+) -> int:
+    """Give questions new criteria and a reference answer. Returns how many changed."""
+    with db.transaction():
+        changed, stored = [], histories.load(db, dataset, list(typed))
+        for id, (listed, reference) in typed.items():
+            history = stored.get(id) or _require_history(db, dataset, id)
+            listed = [each._replace(text=as_text(each.text)) for each in listed]
+            checks, name = criteria.as_checks(listed, as_text(reference)), history.latest.display_id
+            if seen and history.latest.checks not in (seen[id], checks):
+                raise Outdated(f"Question {name}", "it has other criteria now")
+            if problem := criteria.problem_with(listed, as_text(reference)):
+                raise BenchkitError(f"Question {name}: {' '.join(problem)}")
+            if checks != history.latest.checks:
+                changed.append((history, dict[str, FieldValue](criteria=json.dumps(checks))))
+        _save(db, dataset, changed)
+    return len(changed)
+
+
+def set_points_by_tag(db: Database, dataset: str, tag: str, worth: float) -> int:
+    """Give these points to each criterion with this tag. Returns how many questions changed."""
+    with db.transaction():
+        questions = exams.questions(db, dataset)
+        known = {t for q in questions for each in criteria.listed(q.checks) for t in each.tags}
+        if not (own := {each for each in known if names.plain(each) == names.plain(tag)}):
+            has = f"They have: {some(sorted(known))}" if known else "They have no tags."
+            raise BenchkitError(f"No criterion of “{dataset}” has the tag “{tag}”. {has}")
+        typed = {
+            q.id: (
+                [
+                    c._replace(points=worth) if own & {*c.tags} else c
+                    for c in criteria.listed(q.checks)
+                ],
+                criteria.reference(q.checks),
+            )
+            for q in questions
+        }
+        return set_criteria(db, dataset, typed)
 
 
 def set_tags(db: Database, dataset: str, typed: Mapping[str, Mapping[str, str]]) -> int:

@@ -17,6 +17,7 @@ from benchkit.core.records import (
     Check,
     Image,
     ImageSource,
+    Message,
     Question,
     now,
 )
@@ -64,7 +65,7 @@ AS_SCORED = """
         QUALIFY number = max(number) OVER (PARTITION BY dataset, question, version)
     ) k ON k.dataset = q.dataset AND k.question = q.id AND k.version = q.version
 """
-_JSON_COLUMNS = ("options", "tags", "checks", "image_sources", "from_details")
+_JSON_COLUMNS = ("options", "tags", "checks", "image_sources", "from_details", "conversation")
 
 
 @dataclass(frozen=True)
@@ -335,6 +336,7 @@ def _from_row(row: dict[str, Any]) -> Question:
     fields |= {"key": key_text.letters(row["key"]), "either": key_text.EITHER in row["key"]}
     fields["images"] = tuple(row["images"])
     fields["from_details"] = tuple(json.loads(row["from_details"]))
+    fields["conversation"] = tuple(Message(*turn) for turn in json.loads(row["conversation"]))
     fields["checks"] = checks_from_json(row["checks"])
     fields["image_sources"] = tuple(ImageSource(*s) for s in json.loads(row["image_sources"]))
     return Question(**fields)

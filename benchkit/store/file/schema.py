@@ -369,10 +369,13 @@ MIGRATIONS = [
         variant TEXT NOT NULL, question TEXT NOT NULL, version INTEGER NOT NULL,
         stem TEXT NOT NULL, context TEXT NOT NULL, options TEXT NOT NULL, images TEXT[] NOT NULL,
         hint TEXT NOT NULL, removed TEXT NOT NULL, suggested TEXT NOT NULL,
+        reference TEXT NOT NULL, -- where it is asked without options
         own_key TEXT[] NOT NULL, for_key TEXT[] NOT NULL, -- each is empty where it does not apply
         is_older BOOLEAN NOT NULL -- the user's version has since been given another wording
     );
     ALTER TABLE responses ADD COLUMN change_id TEXT DEFAULT '';
+    ALTER TABLE runs ADD COLUMN imported_as TEXT DEFAULT '';
+    ALTER TABLE questions ADD COLUMN conversation TEXT DEFAULT '[]';
     -- Whether a changed question is still a fair one. Without a reviewer, a design file said so.
     CREATE TABLE variant_checks (
         number BIGINT DEFAULT nextval('row_order'), id TEXT NOT NULL, change_id TEXT NOT NULL,

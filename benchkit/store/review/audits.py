@@ -14,7 +14,7 @@ def draw(db: Database, size: int, seed: int) -> int:
         f"""INSERT INTO audited {OUTCOMES}
         SELECT (SELECT coalesce(max(audit), 0) + 1 FROM audited), $seed, count(*) OVER (), id,
             machine_verdict, machine_picked, machine_read_by
-        FROM outcomes WHERE machine_verdict <> 'unsure' AND trim(text) <> ''
+        FROM outcomes WHERE machine_verdict NOT IN ('unsure', 'open') AND trim(text) <> ''
             AND id NOT IN (SELECT response_id FROM audited)
         ORDER BY md5(concat_ws('/', $seed, '', run, question, repeat)) LIMIT $size""",
         {"size": size, "seed": seed},

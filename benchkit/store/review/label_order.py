@@ -12,9 +12,11 @@ A label replaces only the same person's earlier label of the same rank. It has a
 reply on its card; see `identical.py`.
 """
 
+from benchkit.core import criteria
 from benchkit.store.exam.exams import AS_SCORED
 from benchkit.store.variants.changed_questions import CHANGED, own_key_or
 
+MARK_PREFIX = f"'{criteria.PREFIX}'"
 REVIEWERS_NEEDED = """coalesce((
     SELECT arg_max(value, number)::INTEGER FROM choices WHERE kind = 'review' AND name = 'reviewers'
 ), 1)"""
@@ -63,7 +65,7 @@ LABELS = f"""
         SELECT * EXCLUDE (entry), entry.key AS rubric, entry.value AS value FROM (
             SELECT *, unnest(map_entries(ratings::JSON::MAP(TEXT, INTEGER))) AS entry
             FROM given WHERE ratings <> '{{}}'
-        )
+        ) WHERE NOT starts_with(entry.key, {MARK_PREFIX})
     ), last_ratings AS (
         FROM given_ratings WHERE undone_at IS NULL QUALIFY value NOT NULL AND row_number() OVER (
             PARTITION BY response_id, person, rubric ORDER BY mode = 'unblinded' DESC, turn DESC

@@ -10,15 +10,16 @@ from benchkit.core.records import Label, Outcome, now
 from benchkit.store.file.database import Database
 from benchkit.store.outcomes import OUTCOMES
 from benchkit.store.review import rubrics
-from benchkit.store.review.label_order import LABELS
+from benchkit.store.review.label_order import LABELS, MARK_PREFIX
 from benchkit.store.review.wrong_replies import WRONG
 
 # What a row of `signed` does to the results today.
-_EFFECT = """CASE
+_EFFECT = f"""CASE
     WHEN s.undoes <> '' OR s.verdict = 'unsure' THEN 'undoes'
     WHEN o.id IS NULL THEN 'reply replaced'
     WHEN s.id IN (SELECT undoes FROM signed) THEN 'undone'
-    WHEN s.verdict IS NULL AND s.ratings = '{}' THEN 'note'
+    WHEN s.verdict IS NULL AND s.ratings = '{{}}' THEN 'note'
+    WHEN starts_with(json_keys(s.ratings)[1], {MARK_PREFIX}) THEN 'rates'
     WHEN s.verdict IS NULL THEN if(s.id IN (SELECT id FROM last_ratings), 'rates', 'replaced')
     WHEN s.lapsed OR s.id IN (FROM under_another_key) THEN 'lapsed'
     WHEN s.id NOT IN (SELECT id FROM last_words) THEN 'replaced'

@@ -14,7 +14,8 @@ from benchkit.store.review.label_order import LABELS, REVIEWERS_NEEDED
 from benchkit.store.review.wrong_replies import WRONG
 from benchkit.store.runs import present_name
 
-Task = Literal["waiting", "disagreements", "audit", "rating", "all", "variants"]
+Task = Literal["waiting", "disagreements", "audit", "rating", "all", "variants", "criteria"]
+Part = Literal["waiting", "sample", "disagreements", "all"]
 
 _MODES: dict[Task, Mode] = {"disagreements": "adjudication", "audit": "audit", "all": "unblinded"}
 # Each query is lent the table `asked`, of one row.
@@ -29,7 +30,7 @@ _IN_TASK: dict[Task, str] = {
     "disagreements": "disputed",
     "audit": "id IN (SELECT response_id FROM audited)",
     "rating": "true",
-    "all": "true",
+    "all": "outcome <> 'open'",
 }
 # Whether it needs nothing more of this reviewer. The labels alone tell, so that this is quick.
 _IS_DONE: dict[Task, str] = {
@@ -73,9 +74,13 @@ class Queue:
     seed: int = 0
     dataset: str = ""  # this and the next are for the task "variants", which holds no replies
     variant: str = ""
+    part: Part = "waiting"  # this and the next are for the task "criteria"
+    reply: str = ""  # the one that is corrected, with its model in view
 
     @property
     def mode(self) -> Mode:
+        if self.task == "criteria" and (self.reply or self.part == "disagreements"):
+            return "unblinded" if self.reply else "adjudication"
         return _MODES.get(self.task, "blind")
 
 

@@ -2,7 +2,7 @@
 
 from benchkit.core.records import Reviewer
 from benchkit.store.file.database import Database
-from benchkit.store.review.label_order import LABELS
+from benchkit.store.review.label_order import LABELS, REVIEWERS_NEEDED
 
 
 def records(db: Database) -> list[Reviewer]:
@@ -11,6 +11,11 @@ def records(db: Database) -> list[Reviewer]:
         "SELECT name, other_names, merged_into, id FROM reviewers ORDER BY lower(name), id"
     )
     return [Reviewer(name, tuple(others), into, id) for name, others, into, id in rows]
+
+
+def needed(db: Database) -> int:
+    """How many label each waiting reply."""
+    return int(db.rows(f"SELECT {REVIEWERS_NEEDED} AS number")[0]["number"])
 
 
 def save(db: Database, reviewer: Reviewer) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from benchkit.core import criteria
 from benchkit.core.records import Change, Question
 from benchkit.store.file.database import Database
 
@@ -34,13 +35,21 @@ class ChangedQuestion:
     hint: str
     removed: str
     suggested: str
+    reference: str
     own_key: list[str]
     for_key: list[str]
     is_older: bool = False
 
+    def holds_under(self, key: list[str] | None) -> bool:
+        """`key` is the exam's; None where the question has left it."""
+        return key is None or (self.for_key in ([], key) and self.suggested not in key)
+
     def over(self, original: Question) -> Question:
         """The changed question, with all else as in the exam's."""
         has_own_key, for_key = bool(self.own_key), tuple(self.for_key)
+        if self.reference:
+            checks = criteria.as_checks((), self.reference)
+            original = replace(original.with_key(()), kind=criteria.KIND, checks=checks)
         return replace(
             original.with_key(self.own_key) if has_own_key else original,
             stem=self.stem,
@@ -98,6 +107,7 @@ def _to_record(dataset: str, question: Question, change: Change) -> ChangedQuest
         question.hint,
         change.removed,
         change.suggested,
+        criteria.reference(question.checks),
         list(question.full_key) if change.has_own_key else [],
         list(change.for_key),
     )

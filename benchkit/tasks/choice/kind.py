@@ -55,7 +55,7 @@ CHOICE = TaskKind(
     own_settings=frozenset({"output", "shuffle", "batch", "variant"}),
     read=read,
     second_reader=SecondReader("extractor", extractor_request, extracted),
-    analyses=tuple(each for each in Analysis if each != Analysis.CHECKS),
+    analyses=tuple(each for each in Analysis if each not in (Analysis.CHECKS, Analysis.SCORE)),
     words=MethodsWords(
         by_rules="by fixed rules",
         by_model="by a second model ({model}) that was not shown the correct answer",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from benchkit.core import shuffling
-from benchkit.core.records import Image, Pdf, Question, Request
+from benchkit.core.records import Image, Message, Pdf, Question, Request
 from benchkit.core.settings import Overrides, Sampling, Settings, values_of
 from benchkit.core.text import tokens
 from benchkit.tasks.kinds import KINDS
@@ -59,7 +59,10 @@ def answer_request(
     ]
     text = "\n\n".join(filter(None, parts))
     schema = _schema(question, settings, several) if settings.output == "structured" else None
-    request = _request(text, settings.system, attached, schema, settings, repeat, attempt)
+    standing = [turn.content for turn in question.conversation if turn.role == "system"]
+    system = "\n\n".join(filter(None, [settings.system, *standing]))
+    earlier = tuple(turn for turn in question.conversation if turn.role != "system")
+    request = _request(text, system, attached, schema, settings, repeat, attempt, earlier)
     tool = KINDS[question.kind].tool if settings.tool_calls else None
     return replace(_with_documents(request, documents), tool=tool.declaration if tool else None)
 
@@ -104,7 +107,7 @@ def _question_parts(question: Question, settings: Settings) -> list[str]:
         f"{letter}. {text}" if settings.letters else f"- {text}"
         for letter, text in question.options.items()
     )
-    return [question.context, question.stem, "\n".join(options)]
+    return ["" if question.conversation else question.context, question.stem, "\n".join(options)]
 
 
 def _references(documents: Attached) -> list[str]:
@@ -149,14 +152,15 @@ def _request(
     settings: Settings,
     repeat: int,
     attempt: int,
+    earlier: tuple[Message, ...] = (),
 ) -> Request:
     # Under one seed, repeats and further attempts would be copies.
     seed = None if settings.seed is None else (settings.seed + repeat - 1 + 1000 * attempt) % 2**31
     limit = settings.max_tokens
     if limit and settings.plus_input:
-        limit += tokens(system + text)
+        limit += tokens("".join([system, *(turn.content for turn in earlier), text]))
     sampling: dict[str, Any] = values_of(settings, Sampling, Overrides) | {"seed": seed}
-    return Request(text, images, schema, limit, system, **sampling)
+    return Request(text, images, schema, limit, system, earlier=earlier, **sampling)
 
 
 def _asks_confidence(settings: Settings) -> bool:

@@ -7,20 +7,29 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from benchkit.core import criteria
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Change, OwnVariant, Question
 from benchkit.core.settings import PLAIN, SHUFFLED, Settings
 from benchkit.core.text import counted
-from benchkit.store import Database
+from benchkit.store import Database, runs
 from benchkit.store.exam import exams
-from benchkit.store.variants import checks
+from benchkit.store.variants import changed_questions, checks
 from benchkit.store.variants import own as stored
 from benchkit.tasks import kinds
 from benchkit.tasks.variants import library, own
 from benchkit.tasks.variants.library import Unfit, Variant
 
 LEFT_OUT = "a change that was found unfair when checked"
-ABOUT_SHUFFLING = "The options in another order. It shows a preference for a position."
+# The settings that speak of options, as they are for a question that has none.
+WITHOUT_OPTIONS: dict[str, Any] = {
+    "prompt": "brief",
+    "instruction": kinds.KINDS[criteria.KIND].prompts["brief"].text,
+    "output": "text",
+    "shuffle": None,
+    "batch": 1,
+    "letters": True,
+}
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,6 @@ def apply_to(db: Database, dataset: str) -> bool:
 
 
 def names(db: Database, dataset: str) -> list[str]:
-    """Of those that change a question's wording."""
     built_in = [each.name for each in library.BUILT_IN]
     return list(dict.fromkeys([*built_in, *stored.kinds(db, dataset)]))
 
@@ -90,10 +98,11 @@ def settings(
     plain = {"variant": "", "variant_seed": 0}
     if name.strip().casefold() in ("", PLAIN):
         return plain
-    if name.strip().casefold() == SHUFFLED:
-        return plain | {"shuffle": seed if shuffle is None else shuffle}
     variant = named(db, dataset, name)
-    return {"variant": variant.name, "variant_seed": seed if variant.is_seeded else 0}
+    own = {"variant": variant.name, "variant_seed": seed if variant.is_seeded else 0}
+    if variant.name == SHUFFLED:
+        return own | {"shuffle": seed if shuffle is None else shuffle}
+    return own | (WITHOUT_OPTIONS if variant.name == criteria.KIND else {})
 
 
 def apply(variant: Variant, dataset: str, questions: Iterable[Question], seed: int) -> Varied:
@@ -105,6 +114,7 @@ def apply(variant: Variant, dataset: str, questions: Iterable[Question], seed: i
             varied.skipped[question.id] = str(reason)
             continue
         both = [dataset, variant.name, question.id, question.wording, new.wording, new.hint]
+        both += [criteria.reference(new.checks)] if new.checks else []
         id = hashlib.sha256(json.dumps(both).encode()).hexdigest()[:32]
         change = replace(new.change or Change(), variant=variant.name, id=id)
         varied.changed[question.id] = replace(new, change=change)
@@ -117,6 +127,30 @@ def checked(db: Database, varied: Varied) -> Varied:
     unfair = {id: LEFT_OUT for id, each in varied.changed.items() if each.change_id in left_out}
     kept = {id: each for id, each in varied.changed.items() if id not in unfair}
     return replace(varied, changed=kept, skipped=varied.skipped | unfair)
+
+
+def current(db: Database, dataset: str, name: str) -> list[Question]:
+    """The changed questions under each seed that a run has used, or else under the first."""
+    used = (run.settings for run in runs.all_runs(db) if run.dataset == dataset)
+    seeds = {each.variant_seed for each in used if each and each.variant == name} or {0}
+    return [q for seed in sorted(seeds) for q in of_exam(db, dataset, name, seed).changed.values()]
+
+
+def still_relevant(db: Database, dataset: str, name: str) -> list[str]:
+    """The ids of the changes that would be asked now, or whose replies count; those first."""
+    keys = {question.id: list(question.full_key) for question in exams.questions(db, dataset)}
+    ids = changed_questions.answered(db, dataset, name)
+    answered = changed_questions.by_id(db, ids)
+    counting = [id for id in ids if answered[id].holds_under(keys.get(answered[id].question))]
+    return list(dict.fromkeys([*counting, *(q.change_id for q in current(db, dataset, name))]))
+
+
+def checks_of(db: Database, dataset: str, name: str) -> list[checks.Said]:
+    """Without those of a wording that a correction of the exam has done away with."""
+    if not (said := checks.in_force(db, dataset, name)):
+        return []
+    relevant = set(still_relevant(db, dataset, name))
+    return [each for each in said if each.change_id in relevant]
 
 
 def of_exam(db: Database, dataset: str, name: str, seed: int = 0) -> Varied:

@@ -30,12 +30,13 @@ def variant(own: OwnVariant) -> Variant:
         )
     if own.kind == "sentence":
         is_seeded = WRONG_OPTION in own.sentence
+        quoted = own.sentence.rstrip(".").replace(WRONG_OPTION, "[wrong option]")
         filled = ", with a wrong option that was drawn at random" if is_seeded else ""
         return Variant(
             own.name,
             partial(_with_sentence, own.sentence),
             f"Your sentence, after the stem: {own.sentence}",
-            f"the sentence “{own.sentence.rstrip('.')}” followed the stem{filled}",
+            f"the sentence “{quoted}” followed the stem{filled}",
             is_seeded,
         )
     return Variant(

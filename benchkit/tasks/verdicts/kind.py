@@ -10,7 +10,9 @@ VERDICTS = TaskKind(
     prompts={},
     plain_prompt="",
     read=lambda response, question, context: Answer(response, Reading("unsure")),
-    analyses=tuple(each for each in Analysis if each not in (Analysis.CHECKS, Analysis.OPTIONS)),
+    analyses=tuple(
+        each for each in Analysis if each not in (Analysis.CHECKS, Analysis.SCORE, Analysis.OPTIONS)
+    ),
     words=MethodsWords(
         by_rules="by fixed rules",
         by_model="by a second model ({model})",

@@ -10,6 +10,7 @@ from benchkit.core.errors import BenchkitError
 from benchkit.core.text import counted
 from benchkit.datasets import demo
 from benchkit.providers import privacy
+from benchkit.review import marking
 from benchkit.store import Database, open_database, outcomes
 from benchkit.store.exam import exams
 from benchkit.ui import frame
@@ -18,6 +19,7 @@ from benchkit.ui.widgets import local, text
 
 def summary(db: Database) -> None:
     datasets, runs, waiting = exams.datasets(db), runner.progress_of_runs(db), outcomes.pending(db)
+    waiting += marking.waiting(db)
     st.subheader(text.plain(db.path.stem), anchor=False)
     numbers = {
         "Questions": sum(dataset.questions for dataset in datasets),

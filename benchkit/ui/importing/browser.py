@@ -34,7 +34,7 @@ def show(db: Database) -> None:
             f"{dataset.name}.{'zip' if dataset.with_images else 'xlsx'}",
             icon=":material/download:",
             on_click="ignore",
-            disabled=not KINDS[dataset.kind].has_options,
+            disabled=not (KINDS[dataset.kind].has_options or KINDS[dataset.kind].has_criteria),
         )
     counts = f"{counted(dataset.questions, 'question')}, {dataset.with_images:,} with images."
     st.caption(text.plain(f"{counts} {dataset.note}"))

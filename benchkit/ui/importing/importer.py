@@ -21,7 +21,7 @@ from benchkit.importing.updates.decisions import UNDECIDED
 from benchkit.store import Database
 from benchkit.store.exam import exams
 from benchkit.ui import frame
-from benchkit.ui.importing import browser, import_decisions, mender
+from benchkit.ui.importing import browser, criteria_editor, import_decisions, mender
 from benchkit.ui.widgets import forms, problems, text, uploads
 
 _ROLES = {
@@ -84,6 +84,14 @@ def show(db: Database) -> None:
             icon=":material/download:",
             on_click="ignore",
         )
+        st.download_button(
+            "Or one for open questions, with criteria",
+            partial(template.blank, is_open=True),
+            "open questions.xlsx",
+            type="tertiary",
+            icon=":material/download:",
+            on_click="ignore",
+        )
         return
     files_key = str(hash((*(f.file_id for f in sources.exams), sources.pasted)))
     default = (
@@ -100,6 +108,8 @@ def show(db: Database) -> None:
         with above_the_columns:
             options = replace(options, key_from=_marking(first, files_key))
         options = _adjust(first, options, files_key)
+    elif first.own_roles:
+        options = replace(options, columns=criteria_editor.column_choices(first, files_key))
     exam = _read(db, name, sources, options)
     with above_the_columns:
         if not is_update:

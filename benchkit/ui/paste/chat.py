@@ -175,7 +175,9 @@ def _request(db: Database, run: Run, asked: Question) -> Request:
 def _prompt(db: Database, run: Run, asked: Question) -> None:
     request = _request(db, run, asked)
     st.markdown(":small[Step 1: copy this into a **new** chat, with the button at its top right]")
-    st.code(request.text, language=None, wrap_lines=True, height=260)
+    # A chat window takes neither a conversation's turns nor its system message.
+    whole = "\n\n".join(filter(None, (request.system, request.as_one_text)))
+    st.code(whole, language=None, wrap_lines=True, height=260)
     if request.images:
         st.caption(text.plain("Attach these too: right-click to copy one, or save it."))
         question.pictures(request.images, 200)

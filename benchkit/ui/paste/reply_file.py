@@ -1,13 +1,13 @@
 """Import files of results: choose them, check how they were read, save."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from benchkit.core import paths
+from benchkit.core import criteria, paths
 from benchkit.core.errors import BenchkitError
 from benchkit.core.text import counted, sentences
 from benchkit.datasets import reply_import
@@ -16,6 +16,7 @@ from benchkit.importing.replies import reply_numbers, reply_tables
 from benchkit.importing.replies.tables import sources
 from benchkit.store import Database, outcomes
 from benchkit.store.exam import exams
+from benchkit.tasks import variants
 from benchkit.ui import frame
 from benchkit.ui.paste import column_roles, people_file
 from benchkit.ui.widgets import problems, text, uploads
@@ -87,14 +88,22 @@ def show(db: Database, chosen_dataset: str) -> None:
             "Options that are given as numbers", list(_BASES), key=f"base {key}", width=420
         )
     files = _named(files, f"{key} {choices}")
-    intake = reply_import.preview(db, files, options := SaveOptions(base))
+    is_open = (
+        variants.apply_to(db, dataset)
+        and exams.exists(db, dataset)
+        and st.checkbox(
+            "The models answered these questions without their options", key=f"open {key}"
+        )
+    )
+    options = SaveOptions(base, variant=criteria.KIND if is_open else "")
+    intake = reply_import.preview(db, files, options)
     is_known = any(not each.is_new for each in intake.runs)
     if is_known and st.checkbox(
         "These files correct earlier ones: replace the replies that differ",
         key=f"replace {key}",
         help="Unchanged replies keep their labels. To undo it, import the earlier files so.",
     ):
-        intake = reply_import.preview(db, files, options := SaveOptions(base, replace=True))
+        intake = reply_import.preview(db, files, options := replace(options, replace=True))
     can_save, skip = problems.show(intake.problems, key)
     _summary(files, intake)
     if st.button(

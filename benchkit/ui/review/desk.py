@@ -10,7 +10,16 @@ from pydantic.alias_generators import to_camel
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Label, Rubric, new_id
 from benchkit.core.text import counted, sentences
-from benchkit.review import cards, intake, packet, queues, reviewers, rubrics, variant_checks
+from benchkit.review import (
+    cards,
+    intake,
+    marking,
+    packet,
+    queues,
+    reviewers,
+    rubrics,
+    variant_checks,
+)
 from benchkit.store import Database, outcomes
 from benchkit.store.review import identical, labels
 
@@ -133,7 +142,9 @@ def _deck_data(db: Database, deck: _Deck, message: _Message, saved: list[Label])
         message = _Message(near=start, lacking=start, total=len(deck.ids))
     # At the end: a run may have brought more, or a reply may have come to wait again.
     is_over = not message.near and message.total == len(deck.ids)
-    if is_over and deck.revision != (revision := db.revision()):
+    if is_over and deck.queue.reply:
+        deck.end_message = "Your marks are saved, and decide this reply's score."
+    elif is_over and deck.revision != (revision := db.revision()):
         deck.ids += queues.ids(db, deck.queue)
         deck.revision, deck.end_message = revision, _end_message(db, deck)
     wanted = set(message.lacking)
@@ -153,7 +164,9 @@ def _deck_data(db: Database, deck: _Deck, message: _Message, saved: list[Label])
         "finished": [at for at in message.near if deck.ids[at] in finished],
         "deleted": [at for at in wanted if deck.ids[at] not in by_id],
         "effects": {
-            label.id: _effect(db, label) for label in saved[-1:] if deck.queue.task != "variants"
+            label.id: _effect(db, label)
+            for label in saved[-1:]
+            if deck.queue.task not in ("variants", "criteria")
         },
     }
 
@@ -186,6 +199,8 @@ def _effect(db: Database, label: Label) -> str:
 
 
 def _end_message(db: Database, deck: _Deck) -> str:
+    if deck.queue.task == "criteria":
+        return f"Nothing of this is left for you. Replies without a score: {marking.waiting(db):,}."
     if deck.queue.task == "variants":
         standing = variant_checks.standing(db, deck.queue.dataset, deck.queue.variant)
         return f"Nothing of this variant is left for you to check. {standing}"

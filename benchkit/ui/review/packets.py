@@ -7,7 +7,8 @@ import streamlit as st
 
 from benchkit.analysis import writers
 from benchkit.core.text import counted
-from benchkit.review import packet, queues, returned, reviewers
+from benchkit.datasets import mark_import
+from benchkit.review import packet, queues, reviewers
 from benchkit.store import Database
 from benchkit.ui import frame
 from benchkit.ui.review import tasks
@@ -24,19 +25,21 @@ def show(db: Database) -> None:
         st.write(
             "One file that opens in any browser, offline, on a tablet too. It holds the questions "
             "and replies, so send it as you would the exam. The models' names are not in it. "
-            "Nor is the key, unless a rubric shows it."
+            "Nor is the key, unless a rubric shows it or a variant is checked."
         )
         _packet_form(db)
 
 
 def take_back(db: Database, label: str) -> None:
     """Files of labels and files of answers are both taken, wherever they are put."""
-    files = st.file_uploader(label, "json", accept_multiple_files=True)
+    files = st.file_uploader(label, ["json", "csv", "xlsx"], accept_multiple_files=True)
     summaries = st.session_state.setdefault("label files", {})
     for file in files:
         with frame.refusals():
             if file.file_id not in summaries:
-                (summaries[file.file_id],) = returned.save(db, [(file.name, file.getvalue())])
+                (summaries[file.file_id],) = mark_import.save_any(
+                    db, [(file.name, file.getvalue())]
+                )
             st.success(text.plain(f"{file.name}: {text.without_flags(summaries[file.file_id])}"))
 
 
@@ -57,7 +60,9 @@ def _packet_form(db: Database) -> None:
     reviewer = " ".join((reviewer or "").split())
     sizes = queues.sizes(db, reviewer)
     titles: dict[queues.Task, str] = {
-        task: title if task in ("rating", "variants") else f"{title} ({_size(sizes, task)})"
+        task: title
+        if task in ("rating", "variants", "criteria")
+        else f"{title} ({_size(sizes, task)})"
         for task, title in tasks.TASKS.items()
         if task != "all"
     }

@@ -8,16 +8,18 @@ from benchkit.analysis import wording
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Rubric
 from benchkit.core.text import counted, sentences
-from benchkit.review import queues, rubrics, variant_checks
+from benchkit.review import marking, queues, rubrics, variant_checks
 from benchkit.review.queues import Task
-from benchkit.store import Database, manuscript_choices, replies, runs
+from benchkit.store import Database, manuscript_choices, outcomes, replies, runs
 from benchkit.store.review import review_queues
+from benchkit.tasks.open import marks
 from benchkit.ui import frame
-from benchkit.ui.review import desk, unusable
+from benchkit.ui.review import desk, judging, unusable
 from benchkit.ui.widgets import text
 
 TASKS: dict[Task, str] = {
     "waiting": "Replies that wait for a person",
+    "criteria": "Mark the criteria of open answers",
     "disagreements": "Settle disagreements",
     "audit": "Audit the machines' readings",
     "rating": "Rate replies by a rubric",
@@ -30,7 +32,10 @@ def revisit(db: Database, run: str, question: str, repeat: int) -> None:
     """Open a reply for review from the results, where its model and key were in view."""
     responses = replies.responses(db, runs.named(db, run))
     id = next(r.id for r in responses if (r.question, r.repeat) == (question, repeat))
-    st.session_state.update({"revisiting": id, "review task": "all", "review runs": [run]})
+    if marks.open_runs(db, [runs.named(db, run)]):
+        st.session_state.update({"correcting marks": id, "review task": "criteria"})
+    else:
+        st.session_state.update({"revisiting": id, "review task": "all", "review runs": [run]})
     st.session_state.pop("review tabs", None)
     st.switch_page(frame.REVIEW)
 
@@ -38,7 +43,10 @@ def revisit(db: Database, run: str, question: str, repeat: int) -> None:
 def choose(db: Database, key: str, titles: dict[Task, str], reviewer: str = "") -> queues.Queue:
     known = rubrics.of(db)
     varied = variant_checks.offered(db)
-    offered = [task for task in titles if {"rating": known, "variants": varied}.get(task, True)]
+    applies = {"rating": known, "variants": varied, "criteria": marking.applies(db)}
+    offered = [task for task in titles if applies.get(task, True)]
+    if applies["criteria"] and f"{key} task" not in st.session_state and not outcomes.pending(db):
+        st.session_state[f"{key} task"] = "criteria"
     if st.session_state.get(f"{key} task") not in offered:
         st.session_state.pop(f"{key} task", None)
     # Nothing beside the desk takes typing, so that the desk can have the keys.
@@ -51,6 +59,8 @@ def choose(db: Database, key: str, titles: dict[Task, str], reviewer: str = "") 
         filter_mode=None,
     )
     queue = queues.Queue(task, reviewer)
+    if task == "criteria":
+        return _of_criteria(db, queue, key)
     if task == "variants":
         return _of_variant(queue, varied, key)
     usable = [r for r in known.values() if task in queues.WITH_KEY or not r.shows_key]
@@ -61,6 +71,23 @@ def choose(db: Database, key: str, titles: dict[Task, str], reviewer: str = "") 
     if task == "rating" and any(known[name].shows_key for name in queue.rubrics):
         _about_the_key(db, queue, is_packet=key == "packet")
     return queue
+
+
+def _of_criteria(db: Database, queue: queues.Queue, key: str) -> queues.Queue:
+    if key == "review" and (reply := st.session_state.get("correcting marks")):
+        st.button("Back to blind marking", on_click=st.session_state.pop, args=["correcting marks"])
+        return replace(queue, reply=reply)
+    part = st.selectbox(
+        "Which replies",
+        list(marking.PARTS),
+        format_func=marking.PARTS.__getitem__,
+        key=f"{key} part",
+        width=300,
+        filter_mode=None,
+    )
+    if part == "sample":
+        judging.sample_field(db, key)
+    return replace(queue, part=part)
 
 
 def _of_variant(queue: queues.Queue, offered: list[tuple[str, str]], key: str) -> queues.Queue:
@@ -159,7 +186,7 @@ def show(db: Database) -> None:
         return unusable.show(db)
     if queue.task == "rating" and not queue.rubrics:
         raise BenchkitError("Choose a rubric to rate by.")
-    if queue.task == "all":
+    if queue.mode == "unblinded":
         st.caption(
             "A label given here is a correction. It decides the reply's outcome, and leaves the "
             "blind labels, the agreement and the audits as they are."

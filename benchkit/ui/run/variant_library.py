@@ -47,7 +47,7 @@ def _look(db: Database, dataset: str) -> None:
     named = exams.display_names(db, dataset)
     skipped = variants.of_exam(db, dataset, name).skipped
     rows = [(named[id], f"Skipped: {reason}", "") for id, reason in skipped.items()]
-    unfair = [each for each in checks.in_force(db, dataset, name) if not each.is_fair]
+    unfair = [each for each in variants.checks_of(db, dataset, name) if not each.is_fair]
     rows += [
         (named[e.question], f"Left out by {e.reviewer or 'a design file'}", e.note) for e in unfair
     ]
@@ -90,6 +90,7 @@ def _add(db: Database, dataset: str) -> None:
             return
         made, notes = own_variants.read(db, dataset, name or "your variant", source)
     _preview(db, dataset, made, notes)
+    own_variants.check_replaceable(db, dataset, made)
     if made.name in stored.kinds(db, dataset):
         st.warning(text.plain(f"This takes the place of “{made.name}”."))
     if st.button("Save the variant", type="primary"):
@@ -138,9 +139,10 @@ def _columns(path: Path, key: str) -> dict[str, str]:
     }
     if not shown:
         return {}
-    with st.expander("Its columns"):
+    with st.expander("Its columns", expanded=True):
         st.caption(
-            "If the file holds both wordings, choose the stem, options and key of the second."
+            "If the file holds both wordings, choose the stem and the options of the second; and "
+            "its key, if its options are in another order."
         )
         return column_roles.changed(shown, _ROLES, key)
 

@@ -20,6 +20,10 @@ from benchkit.ui.statistics import adjusted_section, exam, model_grid, package, 
 from benchkit.ui.widgets import exhibit, subgroup_field
 
 _IF_EMPTY = {
+    Analysis.JUDGE: (
+        "No judge has been tested. Have physicians mark a sample, under “Judge open answers” on "
+        "the Review page, and its agreement with them will be here."
+    ),
     Analysis.COMPARE: "With a second run on the same questions, you can compare the two here.",
     Analysis.CONSISTENCY: (
         "Ask each question several times, or ask for a confidence, to fill this tab."
@@ -144,7 +148,8 @@ def _standard_tab(results: Results, name: Analysis) -> None:
     if is_first and (waiting := results.counts["pending"].sum()):
         st.page_link(
             frame.REVIEW,
-            label=f"Review the waiting replies ({waiting:,})",
+            label=f"{'Judge or mark' if results.marked else 'Review'} the waiting replies "
+            f"({waiting:,})",
             icon=":material/arrow_forward:",
         )
     exhibit.show_all(
@@ -160,7 +165,7 @@ def _grouping(results: Results) -> list[str]:
 
 
 def _by_subgroup(results: Results) -> None:
-    if adjusted_section.show(results):
+    if not results.kind.has_criteria and adjusted_section.show(results):
         return
     exhibit.show_all(
         subgroups.exhibits_of(results, _grouping(results)),

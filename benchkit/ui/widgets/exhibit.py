@@ -10,6 +10,7 @@ import streamlit as st
 from benchkit.analysis import wording
 from benchkit.analysis.exhibits import Exhibit, Figure, Row, Table
 from benchkit.analysis.figures import drawing, pictures
+from benchkit.analysis.parts.open_answers import scores as open_scores
 from benchkit.analysis.results import Results, is_filtered
 from benchkit.core.text import counted
 from benchkit.store import outcomes
@@ -22,10 +23,19 @@ _COLUMNS = {
     "question": "Question",
     "repeat": "Repeat",
     "outcome": "Outcome",
+    "score": "Score",
     "picked": "Chose",
     "key": "Key",
     "read_by": "Read by",
     "text": "Reply",
+}
+_MARK_COLUMNS = {
+    "criterion": "Criterion",
+    "points": "Points",
+    "mark": "Mark",
+    "marked_by": "Marked by",
+    "quote": "The judge's quote",
+    "failure": "Why the judge failed",
 }
 
 
@@ -140,8 +150,11 @@ def replies(results: Results, selection: Row, key: str) -> None:
     chosen = [run for run in results.runs if run.name in set(shown["run"])]
     table = outcomes.responses(results.db, chosen, list(shown["question"].unique()))
     table = table.drop(columns=["outcome", "read_by"]).merge(
-        shown[["run", "question", "repeat", "outcome", "read_by"]]
+        shown[["run", "question", "repeat", "outcome", "read_by", "score"]]
     )
+    if selection.get("run_b"):  # so that a question's two replies stand together
+        places = {id: at for at, id in enumerate(results.questions.index)}
+        table = table.sort_values("question", key=lambda ids: ids.map(places), kind="stable")
     table["read_by"] = (
         table["read_by"].map(wording.READERS).where(table["outcome"] != "pending", "")
     )
@@ -152,8 +165,12 @@ def replies(results: Results, selection: Row, key: str) -> None:
         for key, either in zip(table["key"], table["either"], strict=True)
     ]
     first = f", of which these are the first {len(shown):,}" if len(shown) < len(scores) else ""
+    if selection.get("run_a") and selection.get("run_b") and not selection.get("by"):
+        first = f" to the questions on which the two differ{first}"
     st.caption(f"{counted(len(scores), 'reply', 'replies')}{first}. Click one to read it whole.")
     columns = [name for name in _COLUMNS if name != "repeat" or (table["repeat"] > 1).any()]
+    unfit = ("outcome", "picked", "key") if results.kind.has_criteria else ("score",)
+    columns = [name for name in columns if name not in unfit]
     picked = st.dataframe(
         table[columns]
         .assign(question=table["question"].map(results.display_name))
@@ -168,5 +185,13 @@ def replies(results: Results, selection: Row, key: str) -> None:
         if row["option_order"] != "".join(sorted(row["option_order"])):
             st.caption(f"The options were shown in the order {', '.join(row['option_order'])}.")
         text.show(row["text"])
+        _marks(results, row["run"], row["question"], row["repeat"])
         if st.button("See it with its question, or correct how it was read", f"revisit {key}"):
             tasks.revisit(results.db, row["run"], row["question"], row["repeat"])
+
+
+def _marks(results: Results, *which: object) -> None:
+    for reply in results.marked:
+        if (reply.run.name, reply.question.id, reply.response.repeat) == which:
+            frame = open_scores.marks_of([reply])[list(_MARK_COLUMNS)]
+            st.dataframe(frame.rename(columns=_MARK_COLUMNS), hide_index=True)

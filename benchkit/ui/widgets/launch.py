@@ -144,6 +144,8 @@ def preview(db: Database, plans: Sequence[runner.Plan]) -> None:
             st.caption(f"Request {number} of {len(requests)}")
         if request.system:
             st.code(f"System message: {request.system}", language=None, wrap_lines=True)
+        for role, content in request.earlier:
+            st.code(f"Earlier, the {role}: {content}", language=None, wrap_lines=True)
         st.code(
             request.text,
             language=None,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from benchkit.core import shuffling
+from benchkit.core import criteria, shuffling
 from benchkit.core.records import Question
 from benchkit.core.settings import SHUFFLED, Settings
 from benchkit.review import variant_checks
@@ -18,14 +18,10 @@ TITLE = "Variants of the questions"
 _PREVIEWED = 3
 
 
-def offered(db: Database, dataset: str) -> list[str]:
-    return [*variants.names(db, dataset), SHUFFLED]
-
-
 def several(db: Database, dataset: str, key: str, default: Sequence[str] = ()) -> list[str]:
     return st.multiselect(
         "Variants",
-        offered(db, dataset),
+        variants.names(db, dataset),
         list(default),
         placeholder="None",
         help="Each makes a run of its own. Add your own under “Variants” on the Run page.",
@@ -37,11 +33,11 @@ def for_chat(db: Database, dataset: exams.Dataset, plain: Settings) -> Settings:
     if not variants.apply_to(db, dataset.name):
         return plain
     with st.expander(TITLE):
-        name = st.selectbox("Variant", offered(db, dataset.name), None, placeholder="None")
+        name = st.selectbox("Variant", variants.names(db, dataset.name), None, placeholder="None")
         if not name:
             return plain
         seed = setting_fields.show("variant_seed")
-        st.caption("To compare, paste the plain questions too, under the same name and prompt.")
+        st.caption("To compare, paste the plain questions too, with the same name and settings.")
         preview(db, dataset.name, [name], seed, "chat")
     return replace(plain, **variants.settings(db, dataset.name, name, seed, None))
 
@@ -52,7 +48,7 @@ def preview(db: Database, dataset: str, names: Sequence[str], seed: int, key: st
         name = st.selectbox("Show before and after", names, key=f"{key} previewed")
     originals = {each.id: each for each in exams.questions(db, dataset)}
     if name == SHUFFLED:
-        st.caption(variants.ABOUT_SHUFFLING)
+        st.caption(variants.named(db, dataset, name).description)
         first = list(originals.values())[:_PREVIEWED]
         changed = [shuffling.as_shown(q, shuffling.order(q, seed, 1)) for q in first]
     else:
@@ -72,6 +68,10 @@ def before_and_after(pairs: Sequence[tuple[Question, Question]]) -> None:
             if edits:
                 st.caption(text.plain(f"Changed: {'; '.join(edits)}"))
             for column, title, each in zip(st.columns(2), ("Before", "After"), pair, strict=True):
-                with column.container(height=320):
+                with column:
                     st.caption(title)
-                    question.show(each, (), with_key=True)
+                    with st.container(height=200):
+                        text.show("\n\n".join(filter(None, (each.context, each.stem))))
+                    question.options(each, with_key=True)
+                    if each.checks:
+                        text.show(f"Reference answer: {criteria.reference(each.checks)}")

@@ -1,6 +1,5 @@
 """Ask a second model which option a reply chose. It sees neither question nor key."""
 
-import re
 from collections.abc import Mapping
 
 from benchkit.core.records import Reading, Request
@@ -35,14 +34,8 @@ def reading(extractor_text: str, reply: str, options: Mapping[str, str], extract
     """The reading, which is sure only of one letter with a quote that is in the reply."""
     fields = tidy.json_object(tidy.after_thinking(extractor_text)) or {}
     quote, choice = str(fields.get("quote") or ""), str(fields.get("choice"))
-    if not _words(quote).strip() or _words(quote) not in _words(tidy.after_thinking(reply)):
+    if not tidy.has_words(tidy.after_thinking(reply), quote):
         return Reading("unsure", read_by="model", reader=extractor)
     if choice not in options:
         return Reading("unsure", (), "model", quote, extractor)
     return Reading("picked", (choice,), "model", quote, extractor)
-
-
-def _words(text: str) -> str:
-    # Each sign of a script without spaces is a word of its own.
-    words = re.findall(r"[\u2e80-\ud7af]|[^\W\u2e80-\ud7af]+", tidy.plain(text).lower())
-    return f" {' '.join(words)} "

@@ -10,6 +10,10 @@ from benchkit.tasks import tidy
 from benchkit.tasks.choice.reading.rules import read_answer
 
 _NONE_OF_THEM = re.compile(r"\bnone of (?:the|these|them|those)\b")
+_UNLISTED = (
+    r"(?:the (?:correct |best |most likely )?(?:answer|diagnosis) (?:is|would be) )?{}\W{{1,3}}"
+    r"(?:which|but (?:it|that|this)) (?:is not|isn't) (?:listed|an option|(?:among|one of) the \w+)"
+)
 
 
 def is_named(reply: str, question: Question) -> bool:
@@ -41,8 +45,15 @@ def read_again(answer: Answer, question: Question) -> Answer:
         return (
             answer if says_none else replace(answer, reading=Reading("unsure", words=first.words))
         )
-    if second.picked == (spare,) and not first.picked and not says_none:
+    is_given = second.picked == (spare,) or _is_missed(response.text, question.change.removed)
+    if is_given and not first.picked and not says_none:
         return replace(answer, reading=Reading("outside", words=second.words))
     if first.picked and spare in second.picked:
         return replace(answer, reading=Reading("unsure", words=first.words))
     return answer
+
+
+def _is_missed(reply: str, removed: str) -> bool:
+    """Whether all that a reply says is that its answer is the removed option, and is not listed."""
+    pattern = _UNLISTED.format(re.escape(tidy.comparable(removed)))
+    return bool(re.fullmatch(pattern, tidy.comparable(tidy.after_thinking(reply))))

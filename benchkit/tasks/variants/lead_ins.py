@@ -1,4 +1,4 @@
-"""Whether a stem asks which option is not so. A false alarm only skips a question."""
+"""What a stem's lead-in asks. A false alarm only skips a question."""
 
 import re
 
@@ -19,6 +19,19 @@ _ASKS = re.compile(
     r"|(?:in)?corre\w+|señale|indique\w*|assinale|cochez)\b",
     re.IGNORECASE,
 )
+_POINTS_TO_OPTIONS = re.compile(
+    r"\b(?:(?:of|from|among) (?:the )?(?:following|these|those|below|above|listed)"
+    r"|(?:which|what|following) (?:\w+ ){0,2}(?:statements?|options?|choices?|sets?|pairs?)"
+    r"|the following (?:is|are)|listed below|(?:is|are) (?:true|correct)|true (?:about|of)"
+    r"|siguientes|afirmaci\w+|seguintes|alternativas?|suivante?s|parmi|propositions?|folgenden?"
+    r"|aussagen?|seguenti|aşağıdaki\w*|перечисленн\w+|کدام\W?یک|موارد زیر|مما يلي)\b"
+    r"|どれか|選べ|下列|以下|다음 중",
+    re.IGNORECASE,
+)
+
+
+def needs_options(stem: str) -> bool:
+    return any(map(_POINTS_TO_OPTIONS.search, _lead_in(stem)))
 
 
 def asks_in_the_negative(stem: str) -> bool:

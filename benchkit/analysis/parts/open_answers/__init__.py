@@ -1,0 +1,1 @@
+"""Open answers: their scores, and the test of their judge."""

@@ -1,0 +1,1 @@
+"""Open answers, scored by criteria that a judge model or physicians mark."""
