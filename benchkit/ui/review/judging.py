@@ -88,8 +88,8 @@ def _test(db: Database) -> None:
             st.warning(text.plain(f"The judge has not been tested: {judge}."))
     st.write(
         "Physicians mark a random sample, blind. That gives the judge's agreement with them, and "
-        "each score corrected for its error. Draw it here; then, under “Review here” or “Send to a "
-        "physician”, choose the replies “The sample that tests the judge”."
+        "each score corrected for its error. Draw it here, and have it marked under “Review here” "
+        "or “Send to a physician”."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"), frame.refusals():
         _sample_form(db, "judge")

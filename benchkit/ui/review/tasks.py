@@ -11,7 +11,9 @@ from benchkit.core.text import counted, sentences
 from benchkit.review import marking, queues, rubrics, variant_checks
 from benchkit.review.queues import Task
 from benchkit.store import Database, manuscript_choices, outcomes, replies, runs
+from benchkit.store.review import marks as stored
 from benchkit.store.review import review_queues
+from benchkit.store.review.review_queues import Part
 from benchkit.tasks.open import marks
 from benchkit.ui import frame
 from benchkit.ui.review import desk, judging, unusable
@@ -77,11 +79,13 @@ def _of_criteria(db: Database, queue: queues.Queue, key: str) -> queues.Queue:
     if key == "review" and (reply := st.session_state.get("correcting marks")):
         st.button("Back to blind marking", on_click=st.session_state.pop, args=["correcting marks"])
         return replace(queue, reply=reply)
+    usual: Part = "sample" if stored.sample(db) else "waiting"
     part = st.selectbox(
         "Which replies",
         list(marking.PARTS),
+        list(marking.PARTS).index(usual),
         format_func=marking.PARTS.__getitem__,
-        key=f"{key} part",
+        key=f"{key} part {usual}",
         width=300,
         filter_mode=None,
     )
