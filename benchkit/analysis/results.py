@@ -356,8 +356,7 @@ class Results:
         for field, start in _CAVEATS.items():
             if affected := {name: row[field] for name, row in rows.items() if row[field]}:
                 bounds = {name: _bounds(rows[name], field) for name in affected}
-                noun = "runs" if any(r.variant for r in self.runs) else "models"
-                notes.append(f"{start}: {worst_few(affected, bounds, noun)}.")
+                notes.append(f"{start}: {worst_few(self, affected, bounds)}.")
         about_judges = (note for name in rows for note in self._judge_notes.get(name, ()))
         return [*notes, *dict.fromkeys(about_judges), *self.left_out]
 
@@ -398,7 +397,7 @@ def is_filtered(scores: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def worst_few(
-    counts: Mapping[str, int], details: Mapping[str, str] | None = None, noun: str = "models"
+    results: Results, counts: Mapping[str, int], details: Mapping[str, str] | None = None
 ) -> str:
     """The runs with their counts, highest first. Of many runs, the total and the first few."""
     worst = sorted(counts, key=lambda run: (-counts[run], run))[:_MOST_NAMED]
@@ -406,6 +405,7 @@ def worst_few(
     listed = between.join(f"{run} ({counts[run]:,}{(details or {}).get(run, '')})" for run in worst)
     if len(worst) == len(counts):
         return listed
+    noun = "runs" if any(run.variant for run in results.runs) else "models"
     return f"{sum(counts.values()):,} in {len(counts)} {noun}, most in {listed}"
 
 

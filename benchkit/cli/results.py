@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from benchkit.analysis.exhibits import Table
+    from benchkit.analysis.results import View
     from benchkit.runner.background import BackgroundTask
+    from benchkit.store import Database
 
 _CTRL_C_IN_DUCKDB = "Query interrupted"
 
@@ -76,8 +78,27 @@ def table(
         for each in loaded:
             made = scores.table if each.kind.has_criteria else accuracy.table
             print_table(made(each, caption=f"{each.measure_title} on {each.dataset}"))
+    elif format == "text" and (readable := _readable(db, name, view)):
+        for shown in readable:
+            print_table(shown)
     else:
         print_frame(tables.table(db, name, view), format)
+
+
+def _readable(db: "Database", name: str, view: "View") -> list["Table"]:
+    """As the Statistics page shows them, where a frame has too many columns for a terminal."""
+    from benchkit.analysis import exhibits, results
+    from benchkit.analysis.parts import variants
+    from benchkit.analysis.parts.open_answers import agreement, scores
+
+    if name == "scores":
+        loaded = results.load_each(db, view)
+        is_open = all(each.kind.has_criteria for each in loaded)
+        return [scores.table(each) for each in loaded if is_open]
+    if not (part := {"variants": variants.exhibits_of, "judge": agreement.exhibits_of}.get(name)):
+        return []
+    shown = (exhibit for each in results.load_each(db, view) for exhibit in part(each))
+    return [each for each in shown if isinstance(each, exhibits.Table)]
 
 
 def export(

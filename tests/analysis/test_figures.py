@@ -176,9 +176,10 @@ def test_tables_have_headings_and_no_empty_columns(crowded):
     assert list(models.table(loaded).cells) == ["Model", "Access"]
 
 
-def test_a_caveat_about_many_models_names_the_worst_few():
+def test_a_caveat_about_many_models_names_the_worst_few(db):
     counts = {"a": 1, "b": 1000, "c": 3, "d": 2}
-    assert results.worst_few(counts) == "1,006 in 4 models, most in b (1,000), c (3), d (2)"
+    said = results.worst_few(results.load(db, "exam"), counts)
+    assert said == "1,006 in 4 models, most in b (1,000), c (3), d (2)"
 
 
 def test_technical_tag_names_are_spelled_out_and_the_authors_are_kept(four, db):

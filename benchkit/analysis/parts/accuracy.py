@@ -118,7 +118,7 @@ def table(results: Results, name: str = "accuracy", caption: str = "") -> exhibi
         "captions_failed": "Unusable because the model would not describe the image",
     }.items():
         if affected := {run: n for run, n in zip(frame["run"], frame[field], strict=True) if n}:
-            notes.append(f"{start}: {worst_few(affected)}.")
+            notes.append(f"{start}: {worst_few(results, affected)}.")
     notes += [f"{run}: {words}." for run, words in other_models(results).items()]
     caption = caption or f"Accuracy of {ranking.scope(results)}"
     shown = exhibits.table(name, caption, frame, columns, notes)

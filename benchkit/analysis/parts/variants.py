@@ -40,11 +40,11 @@ def _with_labels(results: Results, frame: pd.DataFrame) -> pd.DataFrame:
     model = frame["plain"].where(frame["plain"] != "", frame["run"])
     is_twice = frame.assign(model=model).duplicated(["model", "variant"], keep=False)
     # A model that has several runs counts once in a caption, under a plain run's name.
-    first_of = {run.model: run.name for run in sorted(results.runs, key=lambda r: not r.variant)}
+    models = model.map({run.name: str(run.model) for run in results.runs})
     is_unread = ranking.is_about_unread(results, frame, "run", "plain")
     frame = frame.assign(
         model=model,
-        whose=model.map({run.name: first_of[run.model] for run in results.runs}),
+        whose=model.groupby(models).transform("first"),
         label=frame["variant"].where(~is_twice, frame["run"]),
         run_a=frame["run"],
         run_b=frame["plain"],

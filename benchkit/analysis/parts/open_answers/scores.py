@@ -162,7 +162,7 @@ def table(results: Results, name: str = "accuracy", caption: str = "") -> Table:
         "cut_off": "Responses that reached the length limit, and were marked as they stood",
     }.items():
         if affected := {run: int(n) for run, n in frame[["run", field]].to_numpy() if n}:
-            notes.append(f"{start}: {worst_few(affected)}.")
+            notes.append(f"{start}: {worst_few(results, affected)}.")
     shown = exhibits.table(
         name, caption or f"Score of {ranking.scope(results)}", frame, columns, notes
     )
