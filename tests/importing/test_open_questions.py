@@ -78,6 +78,7 @@ def test_criteria_in_rows_or_in_lines_are_the_same(tmp_path, rows):
         ([["Q?", "[+2] One\nTwo", ""]], "“Two” has no points"),
         ([["Q?", "Harms", -2]], "None of its criteria has positive points"),
         ([["Q?", "", ""]], "neither a criterion nor a reference"),
+        ([["Q?", "One", 2], ["", "", 1]], "row 3: It has points and no criterion"),
         ([["", "One", 2]], "It has no question"),
         ([["User: Hi\nAssistant: Yes?", "One", 2]], "does not end with the user's turn"),
     ],
@@ -147,3 +148,18 @@ def test_an_edit_outlasts_the_old_file_and_a_stale_tab(study, db, tmp_path):
     add_open(study, tmp_path)
     assert [len(q["criteria"]) for q in study.questions("open")] == [1, 3, 3, 3]
     assert corrections.set_points_by_tag(db, "open", "harm", -5) == 3
+
+
+def test_a_column_tags_either_the_questions_or_their_criteria(tmp_path):
+    rows = [
+        ["question", "criterion", "topic", "aspect"],
+        ["A?", "One", "Gut", "safety"],
+        ["A?", "Two", "GUT", "safety"],
+        ["B?", "One", "Eye", "safety"],
+        ["B?", "Two", "", "tone"],
+    ]
+    exam = read(file := write_csv(tmp_path / "r.csv", rows))
+    assert [q.tags for q in exam.questions] == [{"topic": "Gut"}, {"topic": "Eye"}]
+    assert [c.tags for c in criteria.listed(exam.questions[0].checks)] == [("safety",)] * 2
+    assert "row 4: “aspect” differs" in str(exam.problems[0])
+    assert "row 5: Its “aspect” is not that of" in stopping(read(file, columns={"aspect": "tag"}))

@@ -110,6 +110,12 @@ def test_each_variant_is_a_run_and_is_paired_with_its_own_model(study, db, path,
     ]
 
 
+def test_a_caption_names_the_model_by_its_plain_run(db, run):
+    for options in ({}, {"shuffle": 1}, {"variant": "typos"}):
+        run(**options)
+    assert " of m on 2 variants of the questions" in manuscript(db)
+
+
 def test_a_variant_is_not_paired_with_other_settings(study, db, run):
     run(temperature=0)
     run(variant="typos", temperature=1)

@@ -349,6 +349,14 @@ def test_craft_md_has_both_forms_and_its_authors_verdicts(study, db, path):
     assert rows["gpt4_1106, open"]["ci_high"] < 0
 
 
+def test_a_reviewer_with_many_slips_is_not_dropped(study, path, tmp_path):
+    rows = [["Q?", "m", "Rest.", f"Says {n}", "met", b, n] for n, b in enumerate(["met", "?", "x"])]
+    header = ["question", "run", "reply", "criterion", "Dr A", "Dr B", "number"]
+    file = write_csv(tmp_path / "marks.csv", [header, *rows])
+    refused = cli("--db", path, "import-labels", file, ok=False)
+    assert "row 3: It has the mark “?” of “Dr B”" in refused.stderr and study.table("runs").empty
+
+
 def test_k_qas_statements_import_as_labels(study, path):
     file = shared("published/k-qa/dataset/NLI_medical_annotator.csv")
     cli("--db", path, "import", file.with_name("questions_w_answers.jsonl"), "--name", "k")

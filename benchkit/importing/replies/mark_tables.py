@@ -25,6 +25,7 @@ _WORDS: dict[Mark, str] = {
     "contradicted": "contradicted contradiction contradicts",
 }
 _MARKS = {word: mark for mark, words in _WORDS.items() for word in words.split()}
+_EVERYDAY_WORDS = {"yes", "no", "true", "false", "1", "0"}
 _DERIVED = ("majority", "consensus", "final", "judge", "points", "score", "weight")
 _LAYOUT = (
     "A table of marks needs the columns question, run, reply and criterion, and for each reviewer "
@@ -93,7 +94,9 @@ def _holds_marks(table: SourceTable, column: str) -> bool:
     if column in table.unnamed or any(word in names.plain(column) for word in _DERIVED):
         return False
     values = [text for row in table.rows if (text := as_text(row.cells.get(column)))]
-    return 2 * sum(_is_mark(value) for value in values) > len(values)
+    marks = [names.plain(value) for value in values if _is_mark(value)]
+    # A reviewer with many slips is still a reviewer, whose slips must be reported.
+    return 2 * len(marks) > len(values) or bool(set(marks) - _EVERYDAY_WORDS)
 
 
 def _is_mark(text: str) -> bool:
@@ -107,8 +110,11 @@ def _fault(row: Row, cells: Mapping[str, str], given: Mapping[str, str]) -> tupl
         role for role in ("run", "text", "criterion", "reviewer") if cells.get(role) == ""
     ]:
         return f"Its {empty[0].replace('text', 'reply')} is empty.", "Fill it in on each row."
-    if unknown := [text for text in given.values() if not _is_mark(text)]:
-        return f"It has the mark {quoted(unknown[0])}.", "Enter met, not met or contradicted."
+    if unknown := [(who, text) for who, text in given.items() if not _is_mark(text)]:
+        return (
+            f"It has the mark {quoted(unknown[0][1])} of {quoted(unknown[0][0])}.",
+            "Enter met, not met or contradicted; or remove that column, if it is no reviewer's.",
+        )
     repeat = cells.get("repeat") or "1"
     if not repeat.isdecimal() or not 1 <= int(repeat) <= 1_000_000:
         return f"Its repeat is {quoted(repeat)}.", "Number the repeats from 1."

@@ -113,7 +113,14 @@ def read(
     ]
     questions: dict[str, Question] = {}
     for table, folder, roles in used:
-        for group in _groups(table, roles):
+        groups, chosen = _groups(table, roles), columns.chosen_in(table, options.columns)
+        for column in (c for c in columns.having(roles, "tag") if c not in chosen):
+            if varied := next((group for group in groups if _varies(group, column)), None):
+                roles[column] = "criterion tags"
+                cause = f"“{column}” differs among this question's rows, so it tags the criteria."
+                fix = "If it is meant to tag the questions, make the rows alike."
+                problems.append(Problem("warning", varied[0].place, cause, fix))
+        for group in groups:
             try:
                 question = _question(group, roles, problems)
                 items = [row.cells.get(c) for row in group for c in columns.having(roles, "image")]
@@ -236,27 +243,22 @@ def _own_cells(group: list[Row], roles: Roles) -> Row:
                 raise BadCase(cause, "Format the column as Text, and type it again.", row.place)
             if not as_text(cell) or roles[column] in (*_OF_A_CRITERION, "image"):
                 continue
-            if merged.setdefault(column, cell) != cell and roles[column] != "tag":
+            is_other = merged.setdefault(column, cell) != cell
+            if is_other and (roles[column] != "tag" or _varies(group, column)):
                 cause = f"Its “{column}” is not that of the same question in {group[0].place}."
                 raise BadCase(
                     cause, "Make them alike, or give each question its own id.", row.place
                 )
-    per_criterion = _criterion_tag_columns(group, roles)
     images = {c: group[0].cells.get(c, "") for c in columns.having(roles, "image")}
-    return Row("", {c: cell for c, cell in merged.items() if c not in per_criterion} | images)
+    return Row("", merged | images)
 
 
-def _criterion_tag_columns(group: list[Row], roles: Roles) -> list[str]:
-    """A tag that differs among a question's rows can only be its criteria's."""
-    return columns.having(roles, "criterion tags") + [
-        column
-        for column in columns.having(roles, "tag")
-        if len({as_text(row.cells.get(column)) for row in group} - {""}) > 1
-    ]
+def _varies(group: list[Row], column: str) -> bool:
+    return len({names.plain(as_text(row.cells.get(column))) for row in group} - {""}) > 1
 
 
 def _criteria(group: list[Row], roles: Roles, problems: list[Problem]) -> list[Criterion]:
-    listed, tag_columns = [], _criterion_tag_columns(group, roles)
+    listed, tag_columns = [], columns.having(roles, "criterion tags")
     has_points = [bool(as_text(_cell(row, roles, "points"))) for row in group]
     for row in group:
         tags = tuple(v for c in tag_columns for v in details.tag_values(row.cells.get(c, "")))

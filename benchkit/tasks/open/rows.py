@@ -77,6 +77,8 @@ def _of_lines(
     points = [each for each in points if each.strip()]
     if lines and len(points) == 1 and (is_one_of_rows or not lines[1:]):
         return [Criterion("\n".join(lines), points_in(points[0]), tags)]
+    if points and not lines:
+        raise BadCase("It has points and no criterion.", "Fill that in, or delete the points.")
     if points and len(points) != len(lines):
         raise BadCase(
             f"Its criteria take {len(lines)} lines, and their points {len(points)}.",
