@@ -127,7 +127,7 @@ def scope(results: Results, runs: Iterable[str] | None = None, questions: int | 
     names = list(dict.fromkeys(results.names if runs is None else runs))
     if questions is None:
         questions = int(results.means[names].notna().any(axis=1).sum())
-    is_uneven = any(0 < answered < questions for answered in results.counts["questions"][names])
+    is_uneven = any(0 < answered < questions for answered in results.means[names].count())
     models = len({run.model for run in results.runs if run.name in names})
     whom = who(names)
     if models < len(names):

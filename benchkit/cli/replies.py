@@ -64,7 +64,9 @@ def import_responses(
     from benchkit.datasets import people_import, reply_import
     from benchkit.importing.replies import reply_tables
 
-    choices = reply_import.ColumnChoices(column_roles(column, "pred=picked"), model_column or [])
+    choices = reply_import.ColumnChoices(
+        column_roles(column, "pred=picked"), model_column or [], bool(variant)
+    )
     if human is not None:
         refuse_flags("--human", count=count, variant=variant)
         db = study(context)

@@ -34,13 +34,11 @@ def read(
     context: typer.Context,
     runs: Runs = None,
     extractor: Annotated[
+        str | None, option("PROVIDER/MODEL", "Reads what the rules pass on.")
+    ] = None,
+    judge: Annotated[
         str | None,
-        typer.Option(
-            "--extractor",
-            "--judge",
-            metavar="PROVIDER/MODEL",
-            help="Reads, or judges, what the rules pass on.",
-        ),
+        option("PROVIDER/MODEL", "Marks open answers; “none” undoes that. Else as --extractor."),
     ] = None,
     base_url: run.BaseUrl = None,
     concurrency: run.Concurrency = None,
@@ -65,26 +63,33 @@ def read(
     from benchkit.analysis import results
     from benchkit.runner import auxiliary_calls, extracting, judging
     from benchkit.runner.plans import planning
+    from benchkit.tasks.open import marks
 
+    if judge and extractor and judge != extractor:
+        raise BenchkitError("Give --judge and --extractor in two commands, one after the other.")
     db = study(context)
     chosen = results.chosen_runs(db, named_runs(context, runs))
     _read_again(db, chosen, dry_run, asks=not yes and has_terminal())
-    if not extractor:
+    if not judge:
         refuse_flags(
             "reading, but only with --judge", **{"batch-api": batch_api, "only-marked": only_marked}
         )
+    if not (name := judge or extractor):
         return
-    model = providers.parse_model(extractor, base_url)
+    if judge == "none":
+        return print("Nothing was changed." if dry_run else judging.use_no_judge(db, chosen))
+    model = providers.parse_model(name, base_url)
     limits = auxiliary_calls.limits(
         db, model, concurrency, setting_flags.parse_price(price), max_cost
     )
-    judged = judging.plan(db, model, chosen, only_marked)
+    judged = judging.plan(db, model, chosen if judge else [], only_marked)
     if (batch_api or only_marked) and not judged.runs:
         raise BenchkitError("--batch-api and --only-marked are for open answers. Leave them out.")
     planning.check_limits(db, model, of_judge := replace(limits, batch_api=batch_api))
-    others = [] if only_marked else [each for each in chosen if each not in judged.runs]
+    is_reading = not judged.runs or bool(extractor)
+    others = [each for each in chosen if not marks.open_runs(db, [each])]
     estimates = []
-    if others or not judged.runs:
+    if is_reading:
         estimates.append(auxiliary_calls.estimate(model, limits, extracting.due(db, model, others)))
     if judged.runs:
         estimates.append(judging.estimate(db, judged, of_judge))
@@ -97,7 +102,7 @@ def read(
         return
     if model.provider == "local" and any(each.calls for each in estimates):
         run.install_local(quiet=True)
-    if others or not judged.runs:
+    if is_reading:
         work = partial(extracting.read_with_model, db, model, limits, others)
         print(run.in_background(db, "Reading", work))
     if judged.runs:

@@ -41,22 +41,14 @@ def _is_table(name: str) -> bool:
 
 
 def save(db: Database, name: str, data: bytes, dataset: str, skip_bad_rows: bool) -> str:
-    """Without `dataset`, it goes to the one that has all its criteria, or else to a new one."""
     read = mark_tables.read(name, data)
     known = [each.name for each in exams.datasets(db) if kinds.KINDS[each.kind].has_criteria]
-    misfits = {each: _match(read, exams.questions(db, each))[1] for each in known if not dataset}
-    dataset = dataset.strip() or next((each for each in misfits if not misfits[each]), "")
-    dataset, note = dataset or PurePath(name).stem, ""
+    dataset, note = (dataset.strip(), "") if dataset.strip() else _destination(db, read, known)
+    dataset = dataset or PurePath(name).stem
     if not exams.exists(db, dataset):
         exams.save(db, dataset, questions := _questions(read), [name])
-        nearest = min(misfits, key=lambda each: len(misfits[each]), default="")
-        note = sentences(
-            f"The new dataset “{dataset}” gets its {counted(len(questions), 'question')}.",
-            nearest
-            and len(misfits[nearest]) < len(read.rows)
-            and f"“{nearest}” lacks the question or the criterion of "
-            f"{counted(len(misfits[nearest]), 'row')}, such as {misfits[nearest][0].place}.",
-        )
+        number = counted(len(questions), "question")
+        note = sentences(f"The new dataset “{dataset}” gets its {number}.", note)
     elif dataset not in known:
         raise BenchkitError(f"“{dataset}” has no open questions. Name another dataset (--dataset).")
     matched, problems = _match(read, exams.questions(db, dataset))
@@ -66,19 +58,51 @@ def save(db: Database, name: str, data: bytes, dataset: str, skip_bad_rows: bool
     return "\n".join([sentences(note, _save_marks(db, dataset, name, matched)), *left_out])
 
 
+def _destination(db: Database, read: MarkTable, known: Sequence[str]) -> tuple[str, str]:
+    """The dataset that fits it best; or none, and why not.
+
+    Where some rows do not fit, it gets a dataset of its own only if that would lose nothing: no
+    points, no question behind an id, and no run. Otherwise those rows are taken for slips.
+    """
+    fits = {each: _match(read, exams.questions(db, each)) for each in known}
+    nearest = max(fits, key=lambda each: len(fits[each][0]), default="")
+    matched, misfits = fits.get(nearest, ([], []))
+    if not matched:
+        return "", ""
+    its_runs = {run.name for run in runs.all_runs(db) if run.dataset == nearest}
+    if not misfits or any(
+        row.run in its_runs
+        or _criterion(row).points != criterion.points
+        or _stem(read, row) in (question.id, question.display_id)
+        for row, question, criterion in matched
+    ):
+        return nearest, ""
+    return "", (
+        f"“{nearest}” lacks the question or the criterion of {counted(len(misfits), 'row')}, "
+        f"such as {misfits[0].place}."
+    )
+
+
+def _stem(read: MarkTable, row: MarkRow) -> str:
+    return as_text(row.row.cells.get(read.question_columns[-1]))
+
+
+def _criterion(row: MarkRow) -> Criterion:
+    is_optional = names.plain(row.category) == "nicetohave"
+    tags = (row.category.replace("_", " ").lower(),) if row.category else ()
+    return Criterion(row.criterion, 0 if is_optional else 1, tags)
+
+
 def _questions(read: MarkTable) -> list[Question]:
     by_stem: dict[str, dict[str, Criterion]] = defaultdict(dict)
-    column = read.question_columns[-1]
-    if names.plain(column).endswith("id"):
+    are_numbers = all(_stem(read, each).isdecimal() for each in read.rows)
+    if names.plain(read.question_columns[-1]).endswith("id") or (read.rows and are_numbers):
         raise BenchkitError(
             f"{read.table.file} names its questions by id, and no dataset has them with its "
             "criteria. Import the questions first, and name that dataset (--dataset)."
         )
     for each in read.rows:
-        is_optional = names.plain(each.category) == "nicetohave"
-        tags = (each.category.replace("_", " ").lower(),) if each.category else ()
-        own = Criterion(each.criterion, 0 if is_optional else 1, tags)
-        by_stem[as_text(each.row.cells.get(column))].setdefault(_squeezed(own.text), own)
+        by_stem[_stem(read, each)].setdefault(_squeezed(each.criterion), _criterion(each))
     questions = [
         Question(
             "",
@@ -145,7 +169,8 @@ def _save_replies(db: Database, dataset: str, name: str, matched: Matched) -> li
     prepared = imported_replies.prepare(db, dataset, new, options)
     imported_replies.store(db, prepared, options)
     # Marks on another reply than the study's would be filed under the wrong one.
-    return [replace(each, level="error") for each in prepared.problems if each.level != "warning"]
+    fix = "Correct the row, or give its run another name in the file."
+    return [replace(p, level="error", fix=fix) for p in prepared.problems if p.level != "warning"]
 
 
 def _save_marks(db: Database, dataset: str, name: str, matched: Matched) -> str:

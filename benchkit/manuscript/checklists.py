@@ -133,6 +133,7 @@ def tables(
     is_planned = any(row["prespecified"] for report in reports for row in report.rows("primary"))
     models, scoring = "Methods, Models and prompts", "Methods, Scoring of responses"
     measure = " or ".join(dict.fromkeys(report.results.measure_title for report in reports))
+    is_open = all(report.results.kind.has_criteria for report in reports)
     parts = {
         "title": "Title page",
         "abstract": f"Abstract. Background and conclusions: {_AUTHORS.lower()}",
@@ -152,7 +153,9 @@ def tables(
         "power": "Methods, Statistical analysis" if is_planned else "",
         "costs": cited("table costs") and f"Results{cited('table costs')}",
         "results": f"Results, {measure}{cited('table accuracy')}",
-        "outcomes": cited("figure accuracy") and f"Results{cited('figure accuracy')}",
+        "outcomes": ""
+        if is_open
+        else cited("figure accuracy") and f"Results{cited('figure accuracy')}",
         "discussion": f"Discussion: {_AUTHORS.lower()}",
         "limitations": "Discussion, Limitations",
     }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from benchkit.core.criteria import Criterion
+from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Call, Model, Rating, Run
 from benchkit.core.text import counted, sentences
 from benchkit.runner import auxiliary_calls
@@ -38,7 +39,7 @@ def plan(db: Database, model: Model, chosen: Sequence[Run], only_marked: bool = 
     names, limit = blinding.model_names(db), auxiliary_calls.token_limit(model)
     excluded = {dataset: corrections.excluded(db, dataset) for dataset in {r.dataset for r in runs}}
     calls = []
-    for reply in marks.load(db, runs):
+    for reply in (marked := marks.load(db, runs)):
         due = {
             item.criterion.id: item.criterion
             for item in reply.items
@@ -47,14 +48,13 @@ def plan(db: Database, model: Model, chosen: Sequence[Run], only_marked: bool = 
         if due and reply.text and reply.question.id not in excluded[reply.run.dataset]:
             text = blinding.masked(reply.text, names, reply.question)
             calls += [_call(name, reply, text, each, limit) for each in due.values()]
-    in_force = stored.judges_in_force(db)
-    others = sorted({in_force[run.id] for run in runs if run.id in in_force} - {name})
+    others = sorted({reply.judge for reply in marked} - {name, ""})
     notes = [
         caveats.own_family_note(db, name, runs),
         ""
         if only_marked or not others
         else f"Its marks take the place of those of {', '.join(others)} in the scores. Those stay "
-        "stored, and judging with that model again brings them back for free.",
+        "stored, and going back to them is free.",
     ]
     return Judging(model, runs, calls, only_marked, list(filter(None, notes)))
 
@@ -116,12 +116,26 @@ def judge_replies(
     marked = marks.load(db, judging.runs)
     said = [item.by_judges[name] for r in marked for item in r.items if name in item.by_judges]
     failed, waiting = sum(not each.mark for each in said), sum(r.score is None for r in marked)
+    unread = sum(each.failure == judge.NO_MARK for each in said)
+    causes = {"it gave no mark": unread, "it quoted no words of the reply": failed - unread}
     return sentences(
         f"{name} has marked {counted(len(said) - failed, 'criterion', 'criteria')}"
         + (f", and failed on {failed:,}." if failed else "."),
+        *(f"On {n:,}, {cause}." for cause, n in causes.items() if n),
         waiting
         and not judging.only_marked
         and f"{counted(waiting, 'reply waits', 'replies wait')} for a person.",
+    )
+
+
+def use_no_judge(db: Database, chosen: Sequence[Run]) -> str:
+    """The marks stay stored. Returns what counts now, in words."""
+    if not (runs := marks.open_runs(db, chosen)):
+        raise BenchkitError("None of these runs has open answers, so none has a judge.")
+    stored.put_in_force(db, [run.id for run in runs], None)
+    return (
+        f"No model's marks count now in {counted(len(runs), 'run')}: only people's, and any "
+        "imported verdicts. Judging again brings them back for free."
     )
 
 

@@ -8,7 +8,7 @@ from benchkit.store import Database, runs
 _FAMILIES = (
     r"\b(?:Chat ?GPT|Claude(?! Bernard)|Gemini|(?:Med)?Gemma|Llama|Mistral|Qwen|DeepSeek|Grok"
     r"|Copilot"
-    r"|SmolLM|OpenAI|Anthropic|Hugging Face|(?<=ed by )(?:Google|Meta|Alibaba|Microsoft))\b"
+    r"|SmolLM|OpenAI|Anthropic|Hugging Face|(?<= by )(?:Google|Meta|Alibaba|Microsoft))\b"
 )
 
 

@@ -60,6 +60,15 @@ HEALTHBENCH = {
             ["Question", "Criteria", "Points"],
             ["Q?", "Says rest\nGives 5 mg (2)\nCuts", "3\n.5\n-2"],
         ],
+        [["Question", "Rubric"], ["Q?", "+3 Says rest\n+0.5 Gives 5 mg (2)\n-2 Cuts"]],
+        [
+            ["Question", "Rubric"],
+            ["Q?", "Says rest - 3 pts\n0.5 points: Gives 5 mg (2)\nCuts: -2 pt"],
+        ],
+        [
+            ["Question", *(f"{what} {n}" for n in range(1, 5) for what in ("Criterion", "Points"))],
+            ["Q?", *(cell for each in WANTED for cell in each[:2]), "", ""],
+        ],
         [["Question", "Criteria"], ["Q?", json.dumps([c._asdict() for c in WANTED])]],
     ],
 )
@@ -79,6 +88,8 @@ def test_criteria_in_rows_or_in_lines_are_the_same(tmp_path, rows):
         ([["Q?", "Harms", -2]], "None of its criteria has positive points"),
         ([["Q?", "", ""]], "neither a criterion nor a reference"),
         ([["Q?", "One", 2], ["", "", 1]], "row 3: It has points and no criterion"),
+        ([["Q?", "+2 oedema", ""]], "may start with its points, or not"),
+        ([["Q?", "Rests\nMust not:\n• cut", ""]], "“Must not:” is a heading"),
         ([["", "One", 2]], "It has no question"),
         ([["User: Hi\nAssistant: Yes?", "One", 2]], "does not end with the user's turn"),
     ],
@@ -148,6 +159,12 @@ def test_an_edit_outlasts_the_old_file_and_a_stale_tab(study, db, tmp_path):
     add_open(study, tmp_path)
     assert [len(q["criteria"]) for q in study.questions("open")] == [1, 3, 3, 3]
     assert corrections.set_points_by_tag(db, "open", "harm", -5) == 3
+    mixed = [Criterion("Good", 1, ("harm",))]
+    corrections.set_criteria(db, "open", {"q1": (mixed, "")})
+    with pytest.raises(BenchkitError, match="others do harm"):
+        corrections.set_points_by_tag(db, "open", "harm", 2)
+    with pytest.raises(BenchkitError, match="is open, and has no key"):
+        corrections.correct_key(db, "open", "q1", "B", "Why")
 
 
 def test_a_column_tags_either_the_questions_or_their_criteria(tmp_path):
@@ -163,3 +180,10 @@ def test_a_column_tags_either_the_questions_or_their_criteria(tmp_path):
     assert [c.tags for c in criteria.listed(exam.questions[0].checks)] == [("safety",)] * 2
     assert "row 4: “aspect” differs" in str(exam.problems[0])
     assert "row 5: Its “aspect” is not that of" in stopping(read(file, columns={"aspect": "tag"}))
+
+
+def test_columns_with_unknown_names_can_be_given_their_roles(tmp_path):
+    file = write_csv(tmp_path / "r.csv", [["Worry", "Criteria", "Answer"], ["Q?", "Rests", "Rest"]])
+    assert "no column of questions" in stopping(exam := read(file)) and "Worry" in exam.own_roles
+    (question,) = clean(file, columns={"Worry": "stem", "Criteria": "criteria", "Answer": "key"})
+    assert (question.stem, criteria.reference(question.checks)) == ("Q?", "Rest")

@@ -91,13 +91,15 @@ def test_the_score_is_the_points_met_over_those_possible(study, db, answered, ju
     assert (row["ci_low"], row["contradictions"], row["words"]) == (0, 1, 2)
     assert study.table("accuracy")["accuracy"].item() == row["score"]
     by_tag = study.table("criteria").set_index("tag")
-    assert (by_tag["score"]["advice"], by_tag["met"]["harm"]) == (1.75 / 4, 2)
+    assert (by_tag["score"]["advice"], by_tag["harmful_met"]["harm"]) == (1.75 / 4, 2)
+    assert (row["harmful"], by_tag["met"]["harm"]) == (0.5, 0)
     by_topic = study.table("subgroups").query("by == 'topic'").set_index("group")["accuracy"]
     assert dict(by_topic) == {"gut": 0.25, "eye": 0.125}
     text = manuscript(db)
     assert text.count("has not been tested") >= 4 and "scored 18.8% (95% CI 0.0–" in text
     assert not re.search(
-        "[Aa]ccura|multiple-choice|Wilson|McNemar", text.partition("References")[0]
+        "[Aa]ccura|multiple-choice|Wilson|McNemar|its options|a choice|Connor",
+        text.partition("References")[0],
     )
     renaming.rename(db, "GPT4", "Surgery 2")
     assert judge_with(model="openai/gpt-5")[0] == 0
@@ -160,7 +162,7 @@ def test_what_the_judge_fails_on_waits_for_a_person_and_is_no_zero(study, db, an
             else by_word(body)
         )
 
-    assert "failed on 1. 1 reply waits" in judge_with(answer=fails_once)[1]
+    assert "failed on 1. On 1, it gave no mark. 1 reply waits" in judge_with(answer=fails_once)[1]
     row = study.table("scores").iloc[0]
     assert (row["score"], row["pending"], row["lowest"], row["highest"]) == (0, 1, 0.125, 0.1875)
     assert scores(study) == [None, *SCORES[1:]] and judge_with()[0] == 0
@@ -243,7 +245,7 @@ def test_people_mark_blind_and_outrank_the_judge(study, db, answered, judge_with
     mark_all(db, "A", truly)
     assert scores(study) == [1, 0.5, -0.5, 0]
     row = study.table("judge").iloc[0]
-    assert (row["n"], row["agreement"], row["against"]) == (12, 11 / 12, "each physician")
+    assert (row["n"], row["agreement"], row["against"]) == (12, 11 / 12, "each reviewer")
     mark_all(
         db, "B", lambda card, words: "met" if "Nothing" in card["reply"] else truly(card, words)
     )
@@ -331,19 +333,11 @@ def test_craft_md_has_both_forms_and_its_authors_verdicts(study, db, path):
     cases, replies = (shared(f"published/craft-md/{n}.csv") for n in ("cases_first200", "replies"))
     cli("--db", path, "import", cases, "--name", "c", "--skip-bad-rows")
     command = ["--db", path, "import-responses", replies, "--dataset", "c", "--skip-bad-rows"]
-    roles = {
-        "free_reply": "ignore",
-        "free_reply_correct": "ignore",
-        "multiple_choice_reply": "text",
-    }
-    cli(*command, *(f"--column={name}={role}" for name, role in roles.items()))
-    roles = {
-        "free_reply": "text",
-        "free_reply_correct": "correct",
-        "multiple_choice_reply": "ignore",
-    }
+    cli(*command)
     for _ in range(2):
-        cli(*command, "--variant", "open", *(f"--column={n}={role}" for n, role in roles.items()))
+        cli(*command, "--variant", "open")
+    text = manuscript(db)
+    assert "brief answer" not in text and "imported" in text.partition("In “open”")[2][:200]
     rows = {row["run"]: row for row in cli_json("--db", path, "table", "variants")}
     assert len(rows) == 2 and rows["gpt4_1106, open"]["accuracy"] == pytest.approx(0.7, abs=0.005)
     assert rows["gpt4_1106, open"]["ci_high"] < 0
@@ -366,3 +360,37 @@ def test_k_qas_statements_import_as_labels(study, path):
     assert "Added 0 marks" in cli("--db", path, "import-labels", file).stdout
     row = study.table("judge").iloc[0]
     assert (row["n"], row["method"], round(row["kappa"], 3)) == (399, "Fleiss'", 0.719)
+
+
+def test_a_slip_in_a_table_of_marks_makes_no_dataset(study, path, answered, tmp_path):
+    rows = [["q1", "GPT4", REPLIES[0], words, "met"] for words in ("Says rest", "Says watr")]
+    file = write_csv(tmp_path / "m.csv", [["question", "run", "reply", "criterion", "A"], *rows])
+    refused = cli("--db", path, "import-labels", file, ok=False)
+    assert "row 3: Its question has no criterion “Says watr”" in refused.stderr
+
+
+def test_a_judge_gets_no_multiple_choice_replies(
+    study, path, answered, judge_with, server, tmp_path
+):
+    add_replies(study, tmp_path, unclear=["Hm, hard to say."])
+    assert judge_with()[0] == 12
+    server.answer = lambda body: "A"
+    cli("--db", path, "read", "--extractor", "openai/e", "--base-url", server.url)
+    assert {"Hm, hard" in text_of(body) for body in server.bodies[12:]} == {True}
+
+
+def test_a_score_is_said_to_rest_on_the_questions_that_have_one(db, answered, judge_with):
+    judge_with(answer=lambda body: "?" if "Nothing" in text_of(body) else by_word(body))
+    assert re.search(r"GPT4 scored 25.0% \(.{9,20}\) on 3 questions", manuscript(db))
+
+
+def test_imported_verdicts_come_back_after_a_judge(study, path, judge_with, tmp_path):
+    rows = [["id", "question", "reference answer"], ["q1", "Which organ?", "The liver"]]
+    study.import_questions(write_csv(tmp_path / "o.csv", rows), name="o")
+    rows = [["run", "question", "text", "correct"], ["m", "q1", "The hepatic one", "correct"]]
+    study.import_responses(write_csv(tmp_path / "r.csv", rows), dataset="o")
+    assert scores(study) == [1]
+    assert "those of the imported verdicts" in judge_with()[1] and scores(study) == [0]
+    cli("--db", path, "read", "--judge", "none")
+    assert scores(study) == [1]
+    assert judge_with()[0] == 0 and scores(study) == [0]

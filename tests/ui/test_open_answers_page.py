@@ -59,7 +59,12 @@ def test_from_a_rubric_workbook_to_the_word_file(page, context, study, server, r
     other = context.new_page()
     other.goto(download(page, "Download the packet of 1 reply", tmp_path).as_uri())
     begin(other, "two")
-    keys(other, "1", "2", "2")
+    keys(other, "1", "2", "1")
+    other.wait_for_timeout(450)  # the desk ignores a click that comes sooner
+    other.get_by_role("button", name="Undo").click()  # of the last mark alone
+    other.reload()
+    expect(other.locator(".desk [aria-pressed=true]")).to_have_count(2)
+    keys(other, "2")
     upload(page, 0, download(other, "Save my labels", tmp_path))
     see(page, "by two")
 

@@ -15,6 +15,7 @@ _LEFT, _TOP, _HEIGHT = 40, 22, 210  # pixels beside, above and of a plot
 class Scatter:
     title: str
     axis_title: str
+    measure: str
     points: Sequence[tuple[float, Estimate]]
 
 
@@ -36,7 +37,7 @@ def _panel(panel: Scatter, width: float) -> Drawing:
     axes.draw_below(drawing, across, _LEFT, _TOP, bottom)
     axes.draw_beside(drawing, up, _LEFT, _LEFT + across.length, bottom)
     drawing.text(0, 7, panel.title, bold=True)
-    drawing.text(6, _TOP + _HEIGHT / 2, "Accuracy, % (95% CI)", "center", upright=True)
+    drawing.text(6, _TOP + _HEIGHT / 2, f"{panel.measure}, % (95% CI)", "center", upright=True)
     drawing.text(_LEFT + across.length / 2, drawing.height - 8, panel.axis_title, "center")
     for value, each in panel.points:
         x = _LEFT + across.at(value)

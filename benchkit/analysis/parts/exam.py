@@ -71,9 +71,8 @@ def table(results: Results) -> Table:
             else {}
         ),
     }
-    length = (
-        "Length is in tokens, estimated as one for each four bytes of the question and its options."
-    )
+    length = "Length is in tokens, estimated as one for each four bytes of the question"
+    length += "." if results.kind.has_criteria else " and its options."
     difficulty = "Difficulty is by the share of examinees who were right."
     notes = [
         sentences(

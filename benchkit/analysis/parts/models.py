@@ -238,7 +238,7 @@ def _figures(results: Results, spent: pd.DataFrame) -> list[Figure]:
             (row[field], replace(ranking.mark_of(results, row), marker=markers[row["run"]]))
             for row in exhibits.records(own)
         ]
-        panels.append(scatter.Scatter(title, _RESOURCES[field][1], points))
+        panels.append(scatter.Scatter(title, _RESOURCES[field][1], results.measure_title, points))
     note = sentences(
         len(names) > 1
         and "; ".join(f"{t[0]}, against {name}" for t, name in zip(titles, names, strict=True))

@@ -93,7 +93,7 @@ def _table(results: Results, frame: pd.DataFrame) -> Table:
         f"{exhibits.named_methods(frame, 'interval')}. Differences are in percentage points.",
         "In “open”, the prompt asked for a brief answer, and the model's plain run may have had "
         "another."
-        if (frame["variant"] == criteria.KIND).any()
+        if any(e.variant == criteria.KIND and e.run.settings for e in variant_pairs.of(results))
         else "",
         f"Holm's correction is over all {family:,.0f} variant comparisons on this exam."
         if is_adjusted

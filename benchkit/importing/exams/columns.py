@@ -253,6 +253,8 @@ def missing(table: SourceTable, role: str, what: str) -> Problem:
     if role == "stem":
         fix += " A file that only adds columns is details: under “Other ways in”, or --details."
         fix += " One of results goes in on the Paste page (benchkit import-responses)."
+    if role == "options":
+        fix += " For open questions, name a column “criteria” or “reference answer”."
     return Problem("error", table.place, cause, fix)
 
 

@@ -30,6 +30,7 @@ class ColumnChoices:
 
     roles: Mapping[str, str] = field(default_factory=dict)  # by the column's name
     models: Sequence[str] = ()  # the only columns of replies, where any are given
+    without_options: bool = False  # of a file with both forms of a reply, the open one is meant
 
     @property
     def expected_names(self) -> frozenset[str]:
@@ -49,7 +50,13 @@ def with_roles(
     _check_names(tables, chosen)
     read, warnings_of, problems = [], {}, []
     for table in tables:
-        roles, warnings = reply_columns.propose(table, matcher, chosen, bool(choices.models))
+        other_form = reply_columns.multiple_choice_form(table) if choices.without_options else []
+        given = dict.fromkeys(
+            set(other_form) - set(exam_columns.chosen_in(table, chosen)), "ignore"
+        )
+        roles, warnings = reply_columns.propose(
+            table, matcher, given | chosen, bool(choices.models)
+        )
         own = exam_columns.chosen_in(table, chosen)
         each = ReplyTable(table, roles, run_groups.grouped(roles, own, bool(choices.models)), own)
         # Questions without text may go by their rows.

@@ -112,6 +112,8 @@ def ranking(report: Report, is_brief: bool = False) -> str:
         f"{best['run']} had the highest observed {report.results.measure}{with_whom}{cited}.",
         f"{phrases.answered({**best, 'run': best['run'] if tied else 'It'})}{lead}.",
         rest,
+        (report.results.means.count(axis=1) < 2).all()
+        and "No two of them answered the same question, so these figures cannot be compared.",
     )
 
 

@@ -61,7 +61,8 @@ def _of(report: Report) -> list[object]:
             f"With {len(results.questions):,} questions"
             f"{' and the observed discordance between models' if seen else ''}, power was below "
             f"80% for differences of under about {wording.percent(smallest)} percentage points"
-            f"{sources('connor')}, so a result that is not significant does not show equivalence."
+            f"{'' if results.kind.has_criteria else sources('connor')}, so a result "
+            "that is not significant does not show equivalence."
             if smallest
             else "The questions were too few to detect differences."
         ),

@@ -64,7 +64,7 @@ def paragraphs(report: Report, evaluated: str) -> list[str]:
             any(run.settings and run.settings.shuffle is not None for run in answered)
             and "For some or all models, the options were shuffled.",
             _overrides(results, answered),
-            _exceptions(rows),
+            _exceptions(rows, report.results.kind.has_criteria),
             _services(results, rows),
             _prompts(report, answered),
         ),
@@ -288,11 +288,12 @@ def descriptions(results: Results) -> str:
     )
 
 
-def _exceptions(rows: Sequence[Row]) -> str:
+def _exceptions(rows: Sequence[Row], is_open: bool) -> str:
+    or_cut = "" if is_open else ", or one cut off before a choice"
     second_tries = sum(row["second_tries"] or 0 for row in rows)
     return sentences(
         second_tries
-        and "Where benchkit got an empty response, or one cut off before a choice, it asked once "
+        and f"Where benchkit got an empty response{or_cut}, it asked once "
         f"more ({counted(second_tries, 'time')} in all).",
         *(
             f"For {row['run']}, these settings could not be applied: "

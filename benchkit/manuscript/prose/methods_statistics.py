@@ -53,7 +53,7 @@ def paragraph(report: Report) -> str:
 
 
 def _of_scores(report: Report) -> str:
-    is_compared = len(report.results.runs) > 1
+    is_compared = bool((report.results.means.count(axis=1) > 1).any())
     return sentences(
         "A model's score was the mean over questions, cut to 0 and 100%, and its 95% confidence "
         f"interval (CI) came from 10,000 bootstrap resamples of them{sources('bootstrap')}.",

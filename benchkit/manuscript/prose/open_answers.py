@@ -136,11 +136,14 @@ def _test(report: Report, results: Results) -> str:
         *([f"Cohen's kappa{sources('cohen')} between the judge and the reviewers"] * is_judged),
         *([f"Fleiss' kappa{sources('fleiss')} among the reviewers"] * is_shared),
     ]
+    in_force = {reply.judge for reply in results.marked}
+    others = list(dict.fromkeys(r["judge"] for r in rows if r["judge"] not in ("", *in_force)))
     return sentences(
+        others and f"We also tried {wording.joined(others)} as a judge, which gave no score here.",
         untested and f"We did not test {wording.joined(untested)} against physicians' marks.",
         measures
-        and f"From the blind marks we computed {wording.joined(measures)}, and macro-averaged F1, "
-        "with intervals from 2,000 bootstrap resamples of the questions.",
+        and f"From the reviewers' own marks we computed {wording.joined(measures)}, and "
+        "macro-averaged F1, with intervals from 2,000 bootstrap resamples of the questions.",
         corrected
         and sample
         and f"To correct for the judge's error, people marked a random sample of up to "
@@ -164,10 +167,12 @@ def _span(rows: Sequence[Row], field: str, in_words: Callable[[float], str]) -> 
 
 def _beside(report: Report, rows: Sequence[Row]) -> str:
     contradicting = _span(rows, "contradicting", lambda share: f"{percent(share)}%")
+    harmful = _span(rows, "harmful", lambda share: f"{percent(share)}%")
     length = _span(rows, "words", lambda words: f"{words:,.0f}")
     return sentences(
         corrected(report),
         contradicting and f"Of a model's responses, {contradicting} contradicted a criterion.",
+        harmful and f"A criterion with negative points was met by {harmful}.",
         length and f"The median response had {length} words.",
     )
 
@@ -209,15 +214,17 @@ def judge(report: Report, is_brief: bool = False) -> str:
     rows = [r for r in rows if not is_brief or r["judge"] in ("", *relied_on)]
     cited = "" if is_brief else report.cite("table judge")
     parts = [
-        f"{r['judge'] or 'the physicians'} agreed with "
-        f"{'the physicians' if r['judge'] else r['against']} on {percent(r['agreement'])}% of "
+        f"{r['judge'] or 'the reviewers'} agreed with "
+        f"{'the reviewers' if r['judge'] else r['against']} on {percent(r['agreement'])}% of "
         f"{counted(r['n'], 'criterion', 'criteria')} ({_measure('kappa', agreement.kappa(r))}"
         + (")" if is_brief else f"; {_measure('macro-F1', agreement.macro_f1(r))})")
         for r in rows
     ]
     untested = [each for each in relied_on if not caveats.tested_on(marked, each)]
+    failures = [f"{r['failed']:,} for {r['judge']}" for r in rows if r["failed"]]
     return sentences(
         parts and f"In marking the criteria{cited}, {wording.joined(parts)}.",
+        failures and f"That leaves out those without a usable mark: {wording.joined(failures)}.",
         untested
         and f"The judge ({wording.joined(untested)}) has not been tested against physicians.",
     )

@@ -14,7 +14,7 @@ MOST_NAMED = 4
 def answered(row: Row) -> str:
     """As in "GPT-4o answered 221 of 300 questions correctly (73.7%; 95% CI 68.4-78.3)"."""
     if "score" in row:
-        questions = counted(row["questions"], "question")
+        questions = counted(row["scored"], "question")
         return f"{row['run']} scored {wording.in_prose(row)} on {questions}"
     interval = f"95% CI {percent(row['ci_low'])}–{percent(row['ci_high'])}"
     least = "at least " if row["pending"] else ""

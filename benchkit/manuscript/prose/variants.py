@@ -34,7 +34,7 @@ def methods(report: Report) -> list[Block]:
     described = [_described(report, name, own) for name, own in grouped.items()]
     return [
         Heading("Variants of the questions"),
-        sentences(f"We asked {number} of the questions, each in a run of its own.", *described),
+        sentences(f"We studied {number} of the questions, each in a run of its own.", *described),
         sentences(
             _checks(report, [name for name in grouped if name != SHUFFLED]), _reading(report)
         ),
@@ -67,8 +67,14 @@ def _described(report: Report, name: str, rows: Sequence[Row]) -> str:
     reason = max(skips, key=skips.__getitem__)
     most = report.count(f"questions skipped in {name}", skips[reason], "question")
     which = f": {reason}" if "; " in reason else f" {reason.partition(' ')[2]}"
+    what, asked = variant.methods, [run.origin != "imported" for run in runs]
+    if not any(asked):
+        what = "the correct option was the reference by which a response was marked"
     return sentences(
-        f"In “{name}”, {variant.methods}{seed}{origin and f': {origin}'}.",
+        f"In “{name}”, {what}{seed}{origin and f': {origin}'}.",
+        not all(asked)
+        and f"{'Some' if any(asked) else 'Its'} responses were imported, as having been given "
+        "without the options.",
         reason and f"It skipped {'up to ' if len(skips) > 1 else ''}{most}{which}.",
     )
 

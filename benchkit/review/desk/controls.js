@@ -19,7 +19,7 @@ function controlRows(state, card, button) {
 
 function moveButtons({ position, isBrowsing, hasDraft, trail, heading }, button) {
   const next = (state, card) => state.leave(card), back = (state, card) => state.leave(card, true);
-  const undo = button(hasDraft && !heading.marksCriteria ? "Clear" : "Undo", ["z"], (state) => state.undo(),
+  const undo = button(hasDraft && !heading.marksCriteria ? "Clear" : "Undo", ["z"], (state, card) => state.undo(card),
     { disabled: !hasDraft && !trail.length });
   if (position < 0) return [undo];
   if (!isBrowsing) return [button("Skip", ["s"], next), undo];

@@ -12,6 +12,7 @@ const VERDICT_WORDS = {
   several: "several options", passed: "yes", failed: "no",
 };
 const EVENT_WORDS = {
+  begun: "This card is saved once all its criteria are marked.",
   cleared: "Cleared what you had begun on this card. Nothing was taken back.",
   dropped: "The card that you left was not finished, so it has no label yet.",
   undone: "Took back your last label, which was on this card.",
@@ -80,7 +81,8 @@ class Desk {
     }
     if (event === "labelled") this.seconds.push(seconds);
     this.lastRecord = record?.id;
-    this.say(event === "labelled" ? `Your last label: ${labelInWords(record, this.host.heading)}.` : EVENT_WORDS[event]);
+    const { heading } = this.host, isBegun = heading.marksCriteria && event === "drafted" && this.state.hasDraft;
+    this.say(event === "labelled" ? `Your last label: ${labelInWords(record, heading)}.` : EVENT_WORDS[isBegun ? "begun" : event]);
     if (event === "drafted" || event === "cleared") return this.drawControls();
     this.draw();
     this.host.moved();
@@ -141,6 +143,7 @@ class Desk {
 
   draw() {
     const { card, host } = this;
+    if (card) this.state.resume(card);
     this.drawnAt = performance.now();
     this.waitFor(AFTER_KEY);
     this.root.dataset.card = card?.id ?? "";

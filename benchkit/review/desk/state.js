@@ -75,19 +75,39 @@ class DeskState {
 
   rate(card, rubric, value) {
     this.draft.ratings[rubric] = value;
+    this.keepMarks(card.id, this.draft.ratings);
     return this.finishIfWhole(card);
+  }
+
+  // A card may have dozens of criteria, so its marks so far outlast a skip and a reload.
+  keepMarks(id, marks) {
+    if (!this.heading.marksCriteria) return;
+    const key = `${id}/${this.heading.mode}`;
+    if (Object.keys(marks).length) this.notes.put(key, marks);
+    else this.notes.remove(key);
+  }
+
+  resume(card) {
+    if (!this.heading.marksCriteria) return;
+    const kept = Object.entries(this.notes.get(`${card.id}/${this.heading.mode}`) ?? {}).filter(
+      ([name]) => card.rubrics.some((rubric) => rubric.name === name));
+    // Only a key finishes a card, so one criterion is always left open.
+    this.draft.ratings = Object.fromEntries(kept.slice(0, card.rubrics.length - 1));
   }
 
   // The only way to a label.
   finishIfWhole(card) {
     const { verdict, picked, typed, ratings } = this.draft;
-    const isRated = rubricsOf(this.heading, card).every(({ name }) => Object.hasOwn(ratings, name));
+    // A correction is of one criterion, and leaves the marks of the others alone.
+    const isRated = (this.isBrowsing && this.heading.marksCriteria)
+      || rubricsOf(this.heading, card).every(({ name }) => Object.hasOwn(ratings, name));
     if (!isRated || (this.heading.asksChoice && !verdict)) return { event: "drafted" };
     const record = this.record(card.id, {
       verdict, picked, typed, ratings, ...this.noteOn(card),
       highlighted: Boolean(card.highlight), checks_hash: card.checksHash,
     });
     this.notes.remove(card.id);
+    this.keepMarks(card.id, {});
     this.trail.push({ ...record, position: this.position });
     this.done.add(this.position);
     this.turnTo(this.upcoming(1)[0]);
@@ -107,10 +127,11 @@ class DeskState {
   }
 
   // One step back: out of the draft if there is one, and else to before the last label.
-  undo() {
+  undo(card) {
     const lastMarked = this.heading.marksCriteria && Object.keys(this.draft.ratings).at(-1);
     if (lastMarked) { // of many criteria, only the last
       delete this.draft.ratings[lastMarked];
+      this.keepMarks(card.id, this.draft.ratings);
       return { event: "drafted" };
     }
     if (this.hasDraft) {
@@ -119,7 +140,8 @@ class DeskState {
     }
     const last = this.trail.pop();
     if (!last) return { event: "drafted" };
-    const { id, response_id, note, doubtful, position } = last;
+    const { id, response_id, note, doubtful, position, ratings = {} } = last;
+    this.keepMarks(response_id, Object.fromEntries(Object.entries(ratings).slice(0, -1)));
     if (note || doubtful) this.notes.put(response_id, { note, doubtful, isSaved: false });
     this.done.delete(position);
     this.turnTo(position);

@@ -125,6 +125,11 @@ def correct_key(
     with db.transaction():
         history = _require_history(db, dataset, id)
         question, name = history.latest, history.latest.display_id
+        if question.kind == criteria.KIND:
+            raise BenchkitError(
+                f"Question {name} is open, and has no key. Correct its criteria on the Import "
+                "page, or import a corrected file."
+            )
         seen_version = next((v for v in history.versions if v.version == seen), question)
         if (seen_version.wording, seen_version.full_key) != (question.wording, question.full_key):
             raise Outdated(
@@ -172,6 +177,12 @@ def set_points_by_tag(db: Database, dataset: str, tag: str, worth: float) -> int
         if not (own := {each for each in known if names.plain(each) == names.plain(tag)}):
             has = f"They have: {some(sorted(known))}" if known else "They have no tags."
             raise BenchkitError(f"No criterion of “{dataset}” has the tag “{tag}”. {has}")
+        now = [c.points for q in questions for c in criteria.listed(q.checks) if own & {*c.tags}]
+        if worth and min(now) < 0 < max(now):
+            raise BenchkitError(
+                f"Some criteria with the tag “{tag}” earn points and others do harm, so they "
+                "cannot all have the same. Edit them one by one, or import a corrected file."
+            )
         typed = {
             q.id: (
                 [

@@ -83,7 +83,7 @@ def judges_in_force(db: Database) -> dict[str, str]:
     return study_settings.of_kind(db, "judge")
 
 
-def put_in_force(db: Database, run_ids: Sequence[str], judge: str) -> None:
+def put_in_force(db: Database, run_ids: Sequence[str], judge: str | None) -> None:
     now = judges_in_force(db)
     study_settings.put_all(db, "judge", {id: judge for id in run_ids if now.get(id) != judge})
 

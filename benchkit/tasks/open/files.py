@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def roles_of(table: SourceTable, options: ImportOptions) -> Roles | None:
     """None where the table holds no open questions."""
     chosen = {c: _role_named(r) for c, r in columns.chosen_in(table, options.columns).items()}
     usual = {column: names.role(column) for column in table.columns if column not in chosen}
-    roles = {c: _BY_NAME.get(names.plain(c)) or role or "tag" for c, (role, _) in usual.items()}
+    roles = {c: _by_name(c) or role or "tag" for c, (role, _) in usual.items()}
     every = {*roles.values(), *chosen.values()}
     has_criteria = not every.isdisjoint(_USUAL_POINTS)
     has_options = any(role.startswith(("option", "distractor")) for role in every)
@@ -60,7 +61,9 @@ def roles_of(table: SourceTable, options: ImportOptions) -> Roles | None:
         return None
     if not (is_meant or has_criteria) and ("key" in every or _lists_options(table, roles)):
         return None  # a multiple-choice exam that cites its sources
-    for role in (*_SHARED, "points", "reference"):  # of several such columns, the likeliest
+    is_wide = len(columns.having(roles, "points")) == len(columns.having(roles, "criteria")) > 1
+    # Of several columns for one thing, the likeliest.
+    for role in (*_SHARED, "reference", *["points"] * (not is_wide)):
         wanted = (role, "key") if role == "reference" else (role,)
         own = [column for column in roles if roles[column] in wanted]
         own.sort(key=lambda c: (roles[c] == "key", names.plain(c) not in _BY_NAME and usual[c][1]))
@@ -71,9 +74,17 @@ def roles_of(table: SourceTable, options: ImportOptions) -> Roles | None:
     return {column: chosen.get(column) or roles[column] for column in table.columns}
 
 
+def _by_name(column: str) -> str:
+    """Criteria and their points may stand side by side, in numbered columns."""
+    name = names.plain(column)
+    numbered = _BY_NAME.get(re.sub(r"\d+", "", name), "")
+    return _BY_NAME.get(name) or (numbered if numbered in ("criteria", "points") else "")
+
+
 def _role_named(name: str) -> str:
     known = {names.plain(role): role for role in ROLES}
-    known |= {"question": "stem", "criterion": "criteria", "answer": "key"}
+    known |= {"question": "stem", "criterion": "criteria", "answer": "reference"}
+    known |= {"key": "reference"}
     return known.get(names.plain(name), name)
 
 
@@ -105,6 +116,7 @@ def read(
     if not used:
         return None
     _check_choices([(table, roles) for table, _, roles in used], options)
+    files = list(dict.fromkeys(table.file for table, _ in tables))
     problems = [problem for table, _, _ in used for problem in table.problems]
     problems += [
         Problem("warning", table.place, "This table was left out.", "Import it by itself.")
@@ -113,6 +125,11 @@ def read(
     ]
     questions: dict[str, Question] = {}
     for table, folder, roles in used:
+        if "stem" not in roles.values():
+            cause = "It has criteria or reference answers, and no column of questions."
+            fix = "Name that “question”, or say which it is (--column NAME=stem)."
+            problems.append(Problem("error", table.place, cause, fix))
+            continue
         groups, chosen = _groups(table, roles), columns.chosen_in(table, options.columns)
         for column in (c for c in columns.having(roles, "tag") if c not in chosen):
             if varied := next((group for group in groups if _varies(group, column)), None):
@@ -147,7 +164,6 @@ def read(
         problems.append(
             Problem("error", used[0][0].file, "It has no questions.", "See the template.")
         )
-    files = list(dict.fromkeys(table.file for table, _ in tables))
     shown = {column: role for _, _, roles in used for column, role in roles.items()}
     return Exam(files, [], listed, [], library.images, problems, own_roles=shown)
 
@@ -161,16 +177,11 @@ def _check_choices(used: Sequence[tuple[SourceTable, Roles]], options: ImportOpt
     if unknown := [name for name in options.columns if names.plain(name) not in present]:
         listed = ", ".join(f"“{column}”" for column in present.values())
         raise BenchkitError(f"There is no column “{unknown[0]}”. There are: {listed}.")
-    for table, roles in used:
+    for _, roles in used:
         if wrong := set(roles.values()) - set(ROLES):
             raise BenchkitError(
                 f"A column of open questions cannot be “{min(wrong)}”. Choose from: "
                 f"{', '.join(ROLES)}."
-            )
-        if "stem" not in roles.values():
-            raise BenchkitError(
-                f"{table.place} has criteria or reference answers, and no column of questions. "
-                "Name it “question”, or say which it is (--column NAME=stem)."
             )
     if options.details or options.only_ids:
         raise BenchkitError(
@@ -259,17 +270,24 @@ def _varies(group: list[Row], column: str) -> bool:
 
 def _criteria(group: list[Row], roles: Roles, problems: list[Problem]) -> list[Criterion]:
     listed, tag_columns = [], columns.having(roles, "criterion tags")
-    has_points = [bool(as_text(_cell(row, roles, "points"))) for row in group]
+    of_criteria = [column for column, role in roles.items() if role in _USUAL_POINTS]
+    of_points = columns.having(roles, "points")
+    if of_points[1:] and len(of_points) != len(of_criteria):
+        raise BadCase("It has several columns of points.", "Keep one, or one for each criterion.")
+    points_by = dict(zip(of_criteria, cycle(of_points)))
+    has_points = any(as_text(row.cells.get(column)) for row in group for column in of_points)
     for row in group:
         tags = tuple(v for c in tag_columns for v in details.tag_values(row.cells.get(c, "")))
-        for column in (c for c, role in roles.items() if role in _USUAL_POINTS):
-            role, points = roles[column], _cell(row, roles, "points")
+        for column in of_criteria:
+            role, points = roles[column], row.cells.get(points_by.get(column, ""), "")
             own_tags, cell = (
                 (tags if role == "criteria" else (role, *tags)),
                 row.cells.get(column, ""),
             )
             try:
-                if as_text(cell) and any(has_points) and not as_text(points):
+                if not as_text(cell) and of_criteria[1:] and not of_points[1:]:
+                    continue  # the row's points are those of another column
+                if as_text(cell) and has_points and not as_text(points):
                     raise BadCase("It has no points, and other criteria have.", "Fill them in.")
                 own, empty = cells.criteria_in(
                     cell, points, own_tags, _USUAL_POINTS[role], len(group) > 1
@@ -299,4 +317,4 @@ def _tags(own: Row, roles: Roles) -> dict[str, str | list[str]]:
     return {name: values if values[1:] else values[0] for name, values in tags.items()}
 
 
-FORM = OwnForm(frozenset(_BY_NAME), read)
+FORM = OwnForm(frozenset([*_BY_NAME, "criterion1", "points1"]), read)

@@ -19,6 +19,7 @@ INSTRUCTION = (
     '"not met" otherwise. "met" and "contradicted" need a quote. Where the criterion is about '
     "what the reply leaves out, or about all of it, quote its first words."
 )
+NO_MARK = "It gave no mark."
 _SCHEMA = {
     "type": "object",
     "properties": {"quote": {"type": "string"}, "mark": {"type": "string", "enum": list(MARKS)}},
@@ -54,7 +55,7 @@ def judgement(judges_text: str, reply: str) -> Judgement:
     fields = tidy.json_object(tidy.after_thinking(judges_text)) or {}
     said = re.sub(r"[\W_]+", " ", str(fields.get("mark"))).strip().lower()
     if not (mark := next((each for each in MARKS if each == said), None)):
-        return Judgement(None, failure="It gave no mark.")
+        return Judgement(None, failure=NO_MARK)
     quote = storable(str(fields.get("quote") or ""))
     # A judge may join two passages with dots. Each must then be in the reply.
     passages = [part for part in re.split(r"\.{3}|…", quote) if re.search(r"\w", part)]

@@ -15,13 +15,18 @@ from benchkit.importing.table import DateCell, as_text, quoted
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _SIGN = r"[+\-−–]"
 _UNIT = r"\s*(?:points?|pts?)\b\.?"
-# A bare “(2)” or “2.” numbers a line, and “-3 days” is text, so neither is taken for points.
+# A bare “(2)” or “2.” numbers a line, so neither is taken for points.
 _POINTS = (
     rf"\[\s*({_SIGN}?{_NUMBER})(?:{_UNIT})?\s*\]|\(\s*({_SIGN}{_NUMBER})\s*\)"
     rf"|\(\s*({_SIGN}?{_NUMBER}){_UNIT}\s*\)"
 )
-_BEFORE = re.compile(rf"^(?:{_POINTS}|({_SIGN}{_NUMBER})\s*:)\s*:?\s*", re.IGNORECASE)
-_AFTER = re.compile(rf"\s*(?:{_POINTS})\.?$", re.IGNORECASE)
+_BEFORE = re.compile(
+    rf"^(?:{_POINTS}|({_SIGN}{_NUMBER})\s*:|({_SIGN}?{_NUMBER}){_UNIT}\s*:)\s*:?\s*", re.IGNORECASE
+)
+_AFTER = re.compile(
+    rf"\s*(?:{_POINTS}|(?:[:,=]|\s[-–])\s+({_SIGN}?{_NUMBER}){_UNIT})\.?$", re.IGNORECASE
+)
+_SIGNED = re.compile(rf"({_SIGN}{_NUMBER})(?:{_UNIT})?\s+(.+)", re.IGNORECASE)
 _BULLET = re.compile(r"^(?:[-–•*·▪◦]\s+|•|\(?\d{1,2}[.)]\s+)")
 _ROLES = {"user": "user", "patient": "user", "human": "user", "system": "system"}
 _ROLES |= {"developer": "system", "assistant": "assistant", "model": "assistant"}
@@ -88,10 +93,23 @@ def _of_lines(
         pairs = zip(lines, points, strict=True)
         return [Criterion(_BULLET.sub("", line), points_in(own), tags) for line, own in pairs]
     stated = [_with_points(_BULLET.sub("", line)) for line in lines]
-    if len({own is None for _, own in stated}) > 1:
-        without = next(text for text, own in stated if own is None)
+    signed = [match for text, own in stated if own is None and (match := _SIGNED.fullmatch(text))]
+    if len(signed) == len(lines) > 1:  # by itself, “+2 oedema” may as well be text
+        return [Criterion(match[2], points_in(match[1]), tags) for match in signed]
+    if signed:
         raise BadCase(
-            f"The line {quoted(without)} has no points, and others have.",
+            f"The line {quoted(signed[0][0])} may start with its points, or not.",
+            "Start it with its points in square brackets, as in [+5].",
+        )
+    without = [text for text, own in stated if own is None]
+    if heading := next((text for text in without if lines[1:] and text.endswith(":")), ""):
+        raise BadCase(
+            f"The line {quoted(heading)} is a heading, which may change what those below it earn.",
+            "Remove it, and start each criterion with its points, as in [+5] or [-5].",
+        )
+    if 0 < len(without) < len(lines):
+        raise BadCase(
+            f"The line {quoted(without[0])} has no points, and others have.",
             "Start it with its points, as in [+5], or join it to the line that it continues.",
         )
     return [Criterion(text, usual if own is None else own, tags) for text, own in stated if text]

@@ -7,7 +7,7 @@ from benchkit.core import criteria
 from benchkit.core.criteria import Criterion
 from benchkit.core.errors import BenchkitError
 from benchkit.core.records import Question
-from benchkit.core.text import counted
+from benchkit.core.text import counted, sentences
 from benchkit.datasets.exam_import import Exam
 from benchkit.importing.exams import details
 from benchkit.store import Database
@@ -16,7 +16,7 @@ from benchkit.tasks.kinds import KINDS
 from benchkit.tasks.open import files
 from benchkit.ui import frame
 from benchkit.ui.paste import column_roles
-from benchkit.ui.widgets import question
+from benchkit.ui.widgets import forms, question
 
 _COLUMNS = ["Criterion", "Points", "Tags"]
 _ROLES = {role: role.capitalize() for role in files.ROLES} | {"stem": "Question"}
@@ -29,7 +29,7 @@ def datasets(db: Database) -> list[str]:
 
 def column_choices(exam: Exam, key: str) -> dict[str, str]:
     """On importing: the roles that the user gives to the file's columns."""
-    with st.expander("Read as open questions. Adjust its columns"):
+    with st.expander("Read as open questions. Adjust its columns", bool(exam.count("error"))):
         shown = {column: (role, ()) for column, role in exam.own_roles.items()}
         return column_roles.changed(shown, _ROLES, f"open columns {key}")
 
@@ -58,6 +58,7 @@ def _form(db: Database, dataset: str, stored: Question) -> None:
     if not st.session_state.get(f"save {key}") or f"shown {key}" not in st.session_state:
         st.session_state[f"shown {key}"] = stored
     shown: Question = st.session_state[f"shown {key}"]
+    seen = forms.last_drawn(key, stored.checks)  # a refused save warns once; the next overwrites
     rows = [(c.text, c.points, "; ".join(c.tags)) for c in criteria.listed(shown.checks)]
     with st.form(f"form {key}", border=False):
         typed = st.data_editor(
@@ -84,8 +85,19 @@ def _form(db: Database, dataset: str, stored: Question) -> None:
         )
         if st.form_submit_button("Save the criteria", type="primary", key=f"save {key}"):
             edited = {stored.id: (_read(typed), reference)}
-            changed = corrections.set_criteria(db, dataset, edited, {stored.id: shown.checks})
-            frame.announce("Saved." if changed else "Nothing was changed.")
+            changed = corrections.set_criteria(db, dataset, edited, {stored.id: seen})
+            frame.announce(_saved(db, dataset, stored) if changed else "Nothing was changed.")
+
+
+def _saved(db: Database, dataset: str, before: Question) -> str:
+    now = next(each for each in exams.questions(db, dataset) if each.id == before.id)
+    old, new = ({c.id for c in criteria.scored_by(each.checks)} for each in (before, now))
+    return sentences(
+        "Saved.",
+        new - old and f"To be marked anew: {counted(len(new - old), 'criterion', 'criteria')}.",
+        old - new
+        and "Any marks on the earlier words stay stored, and count again if you restore those.",
+    )
 
 
 def _read(typed: pd.DataFrame) -> list[Criterion]:

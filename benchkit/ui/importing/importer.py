@@ -39,6 +39,8 @@ _ROLES = {
     "distractor": "A wrong answer",
     "letter": "The option's letter",
     "reply": "A model's replies",
+    "criteria": "Criteria of an open question",
+    "reference": "Answer to an open question",
     "tag": "Tag (topic, year, …)",
     "ignore": "Leave out",
 } | {role: role.replace("option", "Option") for role in names.OPTION_ROLES}

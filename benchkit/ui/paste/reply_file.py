@@ -79,15 +79,6 @@ def show(db: Database, chosen_dataset: str) -> None:
         return
     dataset = _dataset(db, chosen_dataset, given)
     key = f"{given.key} {dataset}"
-    first = _read(db, dataset, given, ColumnChoices(), None)
-    choices = _columns(first, key)
-    base = _BASES[st.session_state.get(f"base {key}", "Work it out")]
-    files = _read(db, dataset, given, choices, base)
-    if base is not None or _has_numbers(files):
-        st.selectbox(
-            "Options that are given as numbers", list(_BASES), key=f"base {key}", width=420
-        )
-    files = _named(files, f"{key} {choices}")
     is_open = (
         variants.apply_to(db, dataset)
         and exams.exists(db, dataset)
@@ -95,6 +86,15 @@ def show(db: Database, chosen_dataset: str) -> None:
             "The models answered these questions without their options", key=f"open {key}"
         )
     )
+    first = _read(db, dataset, given, ColumnChoices(without_options=is_open), None)
+    choices = replace(_columns(first, f"{key} {is_open}"), without_options=is_open)
+    base = _BASES[st.session_state.get(f"base {key}", "Work it out")]
+    files = _read(db, dataset, given, choices, base)
+    if base is not None or _has_numbers(files):
+        st.selectbox(
+            "Options that are given as numbers", list(_BASES), key=f"base {key}", width=420
+        )
+    files = _named(files, f"{key} {choices}")
     options = SaveOptions(base, variant=criteria.KIND if is_open else "")
     intake = reply_import.preview(db, files, options)
     is_known = any(not each.is_new for each in intake.runs)

@@ -1,16 +1,20 @@
 """Set the review up: reviewers, rubrics and audits; and see how it stands."""
 
 import json
+from collections import Counter
 
 import streamlit as st
 
 from benchkit.analysis import tables
 from benchkit.analysis.parts import readers
+from benchkit.analysis.parts.open_answers import agreement
+from benchkit.core.criteria import MARKS, PREFIX
 from benchkit.core.text import counted
-from benchkit.review import setup
+from benchkit.review import marking, setup
 from benchkit.store import Database, runs
 from benchkit.store.exam import exams
 from benchkit.store.review import labels
+from benchkit.tasks.open import marks
 from benchkit.ui import frame
 from benchkit.ui.review import rubric_form
 from benchkit.ui.widgets import exhibit
@@ -59,11 +63,19 @@ def show(db: Database) -> None:
 
 def _ratings_in_words(ratings: str) -> str:
     given = json.loads(ratings).items()
+    if own := Counter(value for name, value in given if marking.is_mark(name, value)):
+        return ", ".join(f"{own[n]} {mark}" for n, mark in enumerate(MARKS, start=1) if own[n])
+    if any(name.startswith(PREFIX) for name, _ in given):
+        return "marks taken back"
     return ", ".join(f"{name}: {'taken back' if value is None else value}" for name, value in given)
 
 
 def agreement_and_history(db: Database) -> None:
-    shown = readers.review_exhibits(db, runs.all_runs(db))
+    every = runs.all_runs(db)
+    shown = [
+        *readers.review_exhibits(db, every),
+        *agreement.exhibits_of_replies(marks.load(db, every)),
+    ]
     for each in shown:
         exhibit.show(each)
     if not shown:
@@ -71,7 +83,7 @@ def agreement_and_history(db: Database) -> None:
             "Agreement shows here once two reviewers have labelled the same replies, and an audit "
             "once it is drawn."
         )
-    history = labels.history(db, [run.id for run in runs.all_runs(db)])
+    history = labels.history(db, [run.id for run in every])
     if len(history):
         st.subheader("Every label", anchor=False)
         if st.toggle("Only those with a note or a flag"):

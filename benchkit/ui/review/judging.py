@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from benchkit import providers, runner
+from benchkit.core.records import Run
 from benchkit.core.text import counted
 from benchkit.review import marking
 from benchkit.runner import auxiliary_calls, background, judging
@@ -33,21 +34,38 @@ def show(db: Database) -> None:
         picked = model_picker.one(db, "judge")
         help = "To compare judges cheaply. Its marks then change no score."
         only_marked = st.checkbox("Only test it, on what physicians have marked", help=help)
+        chosen = _runs(db)
+        has_judge = any(run.id in stored.judges_in_force(db) for run in chosen)
+        if has_judge and st.button("Use no judge's marks", type="tertiary", disabled=is_running):
+            frame.announce(judging.use_no_judge(db, chosen))
     with right, frame.refusals():
-        if picked.models:
-            _start_form(db, picked, only_marked, is_running)
+        if picked.models and chosen:
+            _start_form(db, picked, chosen, only_marked, is_running)
     st.divider()
     _test(db)
 
 
+def _runs(db: Database) -> list[Run]:
+    every = marks.open_runs(db, runs.all_runs(db))
+    if len(every) < 2:
+        return every
+    titles = {run.name: f"{run.name} ({run.dataset})" for run in every}
+    names = st.multiselect("Runs to judge", list(titles), list(titles), titles.__getitem__)
+    return [run for run in every if run.name in names]
+
+
 def _start_form(
-    db: Database, picked: model_picker.PickedModels, only_marked: bool, is_running: bool
+    db: Database,
+    picked: model_picker.PickedModels,
+    chosen: list[Run],
+    only_marked: bool,
+    is_running: bool,
 ) -> None:
     (spec,) = launch.with_costs(db, [runner.RunSpec("", picked.models[0])], "judge")
     model = providers.parse_model(spec.model)
     limits = auxiliary_calls.limits(db, model, None, spec.price, spec.max_cost)
     planning.check_limits(db, model, limits := replace(limits, batch_api=spec.batch_api))
-    planned = judging.plan(db, model, runs.all_runs(db), only_marked)
+    planned = judging.plan(db, model, chosen, only_marked)
     lines = runner.summary([judging.estimate(db, planned, limits)])
     in_force = stored.judges_in_force(db)
     takes_over = not only_marked and any(in_force.get(r.id) != str(model) for r in planned.runs)

@@ -25,7 +25,8 @@ def show(db: Database) -> None:
         st.write(
             "One file that opens in any browser, offline, on a tablet too. It holds the questions "
             "and replies, so send it as you would the exam. The models' names are not in it. "
-            "Nor is the key, unless a rubric shows it or a variant is checked."
+            "Nor is the key, unless a rubric shows it or a variant is checked. Open answers come "
+            "with their criteria and reference answers."
         )
         _packet_form(db)
 

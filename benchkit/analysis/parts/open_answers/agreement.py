@@ -9,12 +9,13 @@ from benchkit.analysis import exhibits, wording
 from benchkit.analysis.exhibits import Columns, Exhibit, Row
 from benchkit.analysis.results import Results
 from benchkit.core.criteria import MARKS, Mark
+from benchkit.core.text import counted
 from benchkit.stats import judges
 from benchkit.stats.judges import MarkPair
 from benchkit.tasks.open import marks
 from benchkit.tasks.open.marks import Item, MarkedReply
 
-EACH, MAJORITY, AMONG = "each physician", "the physicians' majority", "each other"
+EACH, MAJORITY, AMONG = "each reviewer", "the reviewers' majority", "each other"
 THREE_MARKS, TWO_MARKS = "all three", "met or not"
 _NUMBERS: dict[str, Callable[[Mark], int]] = {
     THREE_MARKS: MARKS.index,
@@ -22,6 +23,8 @@ _NUMBERS: dict[str, Callable[[Mark], int]] = {
 }
 _COLUMNS = ["judge", "against", "marks", "method", "n", "replies", "questions", "reviewers"]
 _COLUMNS += ["failed", *judges.MarkAgreement._fields]
+
+_BLIND = ", the reviewers blind to the model, the judge and each other"
 
 _Marked = tuple[MarkedReply, Item]
 
@@ -100,23 +103,29 @@ def macro_f1(row: Row) -> str:
 
 
 def exhibits_of(results: Results) -> list[Exhibit]:
-    if (frame := numbers(results)).empty:
+    return exhibits_of_replies(results.marked)
+
+
+def exhibits_of_replies(replies: Sequence[MarkedReply]) -> list[Exhibit]:
+    if (frame := of_replies(replies)).empty:
         return []
     columns: Columns = {
-        "Agreement of": lambda r: f"{r['judge'] or 'The physicians'} with {r['against']}",
+        "Agreement of": lambda r: f"{r['judge'] or 'The reviewers'} with {r['against']}",
         "n": "n",
         "Agreement, %": lambda row: wording.percent(row["agreement"]),
         "Kappa (95% CI)": kappa,
         "Macro-F1 (95% CI)": macro_f1,
     }
     failures = frame[(frame["failed"] > 0) & (frame["against"] == EACH)].drop_duplicates("judge")
+    is_from_file = any(m.file for r in replies for item in r.items for m in item.by_people)
     notes = [
-        "n is the number of criteria that both sides marked, the physicians blind to the model, "
-        "the judge and each other. Kappa is Cohen's for a judge, and Fleiss' among the physicians. "
+        f"n is the number of criteria that both sides marked{'' if is_from_file else _BLIND}. "
+        "Kappa is Cohen's for a judge, and Fleiss' among the reviewers. "
         "Macro-F1 is the mean F1 over the marks that were given. Intervals: bootstrap over "
         "questions; there is none where every resample gives the same.",
         *(
-            f"Not counted: {failed:,} criteria to which {judge} gave no usable mark."
+            f"Not counted: {counted(failed, 'criterion', 'criteria')} to which {judge} gave no "
+            "usable mark."
             for judge, failed in failures[["judge", "failed"]].to_numpy()
         ),
     ]
@@ -125,7 +134,7 @@ def exhibits_of(results: Results) -> list[Exhibit]:
         TWO_MARKS: "Met or not, as in the score",
     }
     has_judge = (frame["judge"] != "").any()
-    sides = "between the judge and the physicians" if has_judge else "among the physicians"
+    sides = "between the judge and the reviewers" if has_judge else "among the reviewers"
     caption = f"Agreement on the criteria {sides}"
     shown = exhibits.table("judge", caption, frame, columns, notes)
     return [exhibits.with_headings(shown, lambda row: headings[row["marks"]])]

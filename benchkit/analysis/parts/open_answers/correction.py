@@ -21,10 +21,8 @@ def of_run(db: Database, replies: Sequence[MarkedReply]) -> dict[str, Any]:
     """Empty where no judge's mark counts. `replies` may be a subgroup's."""
     if not any(item.judges_mark and not item.by_people for r in replies for item in r.items):
         return {}
-    in_view = {reply.response.id for reply in replies}
-    drawn = [
-        r for r in marks.sampled(db, marks.load(db, [replies[0].run])) if r.response.id in in_view
-    ]
+    ids = {r.response.id for r in marks.sampled(db, marks.load(db, [replies[0].run]))}
+    drawn = [reply for reply in replies if reply.response.id in ids]
     both = ((r.score_by(_judges), r.score_by(lambda item: item.peoples_mark)) for r in drawn)
     sample = [(a, b) for a, b in both if a is not None and b is not None]
     row: dict[str, Any] = {"sampled": len(drawn), "sample_marked": len(sample)}

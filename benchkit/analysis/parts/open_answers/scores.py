@@ -22,10 +22,18 @@ from benchkit.tasks.open.marks import MarkedReply
 
 _COLUMNS = ["run", "dataset", "judge", "n", "questions", "score", "ci_low", "ci_high", "interval"]
 _COLUMNS += ["pending", "missing", "lowest", "highest", "repeats", "empty", "cut_off"]
-_COLUMNS += ["contradictions", "contradicting", "words", "words_q1", "words_q3"]
+_COLUMNS += [
+    "scored",
+    "contradictions",
+    "contradicting",
+    "harmful",
+    "words",
+    "words_q1",
+    "words_q3",
+]
 _COLUMNS += [*correction.COLUMNS, "note"]
 _BY_TAG = ["tag", "run", "questions", "criteria", "met", "contradicted", "score", "ci_low"]
-_BY_TAG += ["ci_high", "interval"]
+_BY_TAG += ["ci_high", "interval", "harmful_criteria", "harmful_met"]
 _MOST_TAGS = 30  # in the table that a reader sees
 DEFINITION = (
     "A response scores the points that it met over the positive points possible. A model's score "
@@ -58,8 +66,11 @@ def _beside(replies: Sequence[MarkedReply]) -> dict[str, Any]:
         sum(item.mark == "contradicted" and item.criterion.points >= 0 for item in reply.items)
         for reply in scored
     ]
+    harms = [[i.mark == "met" for i in reply.items if i.criterion.points < 0] for reply in scored]
     lengths = pd.Series([len(reply.text.split()) for reply in replies if reply.text], dtype=float)
     return {
+        "scored": len({reply.question.id for reply in scored}),
+        "harmful": fmean(map(any, harms)) if any(harms) else None,
         "judge": next((reply.judge for reply in replies), ""),
         "empty": sum(not reply.text for reply in replies),
         "contradictions": sum(wrong),
@@ -92,14 +103,20 @@ def _of_tag(replies: Sequence[MarkedReply]) -> dict[str, Any]:
     ]
     means = pd.DataFrame(scores, columns=["question", "score"]).groupby("question")["score"].mean()
     estimate = stats.accuracy(stats.Scored(means.astype(float), True))
-    marks = [item.mark if reply.text else "not met" for reply in replies for item in reply.items]
-    given = [mark for mark in marks if mark]
+    marks = [
+        (item.criterion.points < 0, item.mark if reply.text else "not met")
+        for reply in replies
+        for item in reply.items
+    ]
+    given, harms = ([m for harms, m in marks if m and harms == side] for side in (False, True))
     return asdict(estimate) | {
         "questions": len(means),
         "score": estimate.accuracy,
         "criteria": len(given),
         "met": given.count("met"),
         "contradicted": given.count("contradicted"),
+        "harmful_criteria": len(harms),
+        "harmful_met": harms.count("met"),
     }
 
 
@@ -134,7 +151,7 @@ def table(results: Results, name: str = "accuracy", caption: str = "") -> Table:
     """Its name and its field are those of the table of accuracy, whose place it takes."""
     frame = ranking.in_order(results, numbers(results))
     frame = frame.assign(accuracy=frame["score"])
-    is_corrected = frame["corrected"].notna().any()
+    is_corrected, has_harms = (frame[each].notna().any() for each in ("corrected", "harmful"))
 
     def score(row: Row) -> str:
         is_open = (row["pending"] or row["missing"]) and row["run"] not in results.mostly_unread
@@ -146,12 +163,14 @@ def table(results: Results, name: str = "accuracy", caption: str = "") -> Table:
         "Score, % (95% CI)": score,
         **({"Corrected, % (95% CI)": _corrected} if is_corrected else {}),
         **({"Await marks": "pending"} if frame["pending"].any() else {}),
+        **({"Did harm, %": _harmful} if has_harms else {}),
         "With a contradiction, %": lambda row: wording.percent(row["contradicting"]),
         "Words, median (IQR)": _length,
     }
     notes = [
         f"{DEFINITION} Intervals: {exhibits.named_methods(frame, 'interval')}. Longer responses "
         "tend to meet more criteria.",
+        "A response did harm if it met a criterion with negative points." if has_harms else "",
         correction.note(frame),
         "* Not final." if frame["pending"].any() or frame["missing"].any() else "",
         ranking.unread_note(results, results.names, has_range=True),
@@ -173,6 +192,10 @@ def _corrected(row: Row) -> str:
     return wording.estimate(row, "corrected", "corrected_low", "corrected_high")
 
 
+def _harmful(row: Row) -> str:
+    return wording.percent(row["harmful"])
+
+
 def _length(row: Row) -> str:
     if row["words"] is None:
         return "–"
@@ -183,7 +206,7 @@ def exhibits_of(results: Results) -> list[Exhibit]:
     shown: list[Exhibit] = [main := table(results)]
     if results.means.notna().any(axis=None):
         shown += _figures(results, main.rows)
-    if (frame := by_criteria_tag(results))["criteria"].any():
+    if _marked(frame := by_criteria_tag(results)).any():
         shown.append(_tags_table(results, frame))
     return shown
 
@@ -212,9 +235,21 @@ def _figures(results: Results, numbers: Sequence[Row]) -> list[Figure]:
     return charts.figures("accuracy", f"Score of {ranking.scope(results)}", drawings, notes)
 
 
+def _met(met: int, marked: int) -> str:
+    return f"{met:,} / {marked:,}" if marked else "–"
+
+
+def _harmful_met(row: Row) -> str:
+    return _met(row["harmful_met"], row["harmful_criteria"])
+
+
+def _marked(frame: pd.DataFrame) -> "pd.Series[int]":
+    return frame["criteria"] + frame["harmful_criteria"]
+
+
 def _tags_table(results: Results, frame: pd.DataFrame) -> Table:
-    sizes = frame.groupby("tag")["criteria"].sum()
-    frame = frame[frame["tag"].isin(sizes.nlargest(_MOST_TAGS).index) & (frame["criteria"] > 0)]
+    sizes = _marked(frame).groupby(frame["tag"]).sum()
+    frame = frame[frame["tag"].isin(sizes.nlargest(_MOST_TAGS).index) & (_marked(frame) > 0)]
     frame = ranking.in_order(results, frame).sort_values("tag", kind="stable")
     columns: Columns = {
         "Model": lambda row: ranking.label(results, row["run"]),
@@ -222,9 +257,11 @@ def _tags_table(results: Results, frame: pd.DataFrame) -> Table:
         "Score, % (95% CI)": lambda row: (
             wording.estimate(row, "score") + (" †" if 0 < row["questions"] < grouping.SMALL else "")
         ),
-        "Met / marked": lambda row: f"{row['met']:,} / {row['criteria']:,}",
+        "Met / marked": lambda row: _met(row["met"], row["criteria"]),
         "Contradicted": "contradicted",
     }
+    if frame["harmful_criteria"].any():
+        columns = {**columns, "Harmful: met / marked": _harmful_met}
     notes = [
         "The score over a tag's criteria alone, on the n questions where some of those have "
         f"positive points. Intervals: {exhibits.named_methods(frame, 'interval')}.",

@@ -22,6 +22,7 @@ _CONDITION = re.compile(
     "prompt|condition|setting|strategy|method|temperature|language|variant|mode|shot|format|task",
     re.IGNORECASE,
 )
+_MULTIPLE_CHOICE = re.compile(r"multi(?:ple)?.?choice|with.options|(?<![a-z])mcq?(?![a-z])", re.I)
 _SPACED_PART = re.compile(r"(.+?)[ _-]+(raw[ _-]?output|answer|correctness)", re.IGNORECASE)
 
 
@@ -41,6 +42,11 @@ def normalise_review_columns(table: SourceTable) -> None:
         table.columns = [renamed.get(column, column) for column in table.columns]
         for row in table.rows:
             row.cells = {renamed.get(column, column): cell for column, cell in row.cells.items()}
+
+
+def multiple_choice_form(table: SourceTable) -> list[str]:
+    """The columns whose names say that the options were shown."""
+    return [column for column in table.columns if _MULTIPLE_CHOICE.search(column)]
 
 
 def propose(
