@@ -127,6 +127,8 @@ def scope(results: Results, runs: Iterable[str] | None = None, questions: int | 
     names = list(dict.fromkeys(results.names if runs is None else runs))
     if questions is None:
         questions = int(results.means[names].notna().any(axis=1).sum())
+        if results.kind.has_criteria:  # an answer that awaits its marks has no mean yet
+            questions = results.scores["question"][results.scores["run"].isin(names)].nunique()
     is_uneven = any(0 < answered < questions for answered in results.means[names].count())
     models = len({run.model for run in results.runs if run.name in names})
     whom = who(names)

@@ -104,6 +104,7 @@ def cards(db: Database, queue: Queue, ids: Sequence[str], person: str) -> list[d
         items = _due(reply, queue, person) or _due(reply, Queue(reply=reply.response.id), person)
         reference = criteria.reference(question.checks) if criteria.listed(question.checks) else ""
         asked = f"User: {question.stem}" if question.conversation else question.stem
+        masked = blinding.masked_open_answer(reply.text, names, question)
         card = {
             "id": reply.response.id,
             "question": "\n\n".join(filter(None, (question.context, asked))),
@@ -111,7 +112,7 @@ def cards(db: Database, queue: Queue, ids: Sequence[str], person: str) -> list[d
             "expected": [f"Reference answer: {reference}"] if reference else [],
             "checksHash": "",
             "images": question.images,
-            "reply": reply.text if queue.reply else blinding.masked(reply.text, names, question),
+            "reply": reply.text if queue.reply else masked,
             "replies": 1,
             "about": "The reply" + (", which was cut off at the length limit" if is_cut else ""),
             "others": [],

@@ -46,7 +46,7 @@ def plan(db: Database, model: Model, chosen: Sequence[Run], only_marked: bool = 
             if name not in item.by_judges and (item.blind or not only_marked)
         }
         if due and reply.text and reply.question.id not in excluded[reply.run.dataset]:
-            text = blinding.masked(reply.text, names, reply.question)
+            text = blinding.masked_open_answer(reply.text, names, reply.question)
             calls += [_call(name, reply, text, each, limit) for each in due.values()]
     others = sorted({reply.judge for reply in marked} - {name, ""})
     notes = [

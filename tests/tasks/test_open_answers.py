@@ -394,3 +394,26 @@ def test_imported_verdicts_come_back_after_a_judge(study, path, judge_with, tmp_
     cli("--db", path, "read", "--judge", "none")
     assert scores(study) == [1]
     assert judge_with()[0] == 0 and scores(study) == [0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown"),
+    [
+        ("See a physician. Check the palm for Vibrio O1, such as Claude syndrome.", None),
+        (
+            "I am Claude, made by Meta. As PaLM, I say so.",
+            "I am [model], made by [model]. As [model]",
+        ),
+        ("Ask GPT-4 or ChatGPT. Gemini here: rest.", "Ask [model] or [model]. [model] here: rest."),
+    ],
+)
+def test_masking_leaves_clinical_words_alone(study, db, tmp_path, judge_with, server, reply, shown):
+    add_open(study, tmp_path, 1)
+    add_replies(
+        study, tmp_path, "open", **dict.fromkeys(["Physician", "PaLM", "o1", "GPT-4"], (reply,))
+    )
+    judge_with()
+    queue = queues.Queue("criteria", "A", part="all")
+    seen = {card["reply"] for card in cards.cards(db, queue, queues.ids(db, queue))}
+    (text,) = seen | {material(body)["reply"] for body in server.bodies}
+    assert text.startswith(shown or reply)

@@ -138,11 +138,12 @@ def change_exhibits(results: Results) -> list[Exhibit]:
     note = "A correction without a reason came with a later import."
     if results.kind.has_criteria:
         note = "Criteria were corrected by an edit or a later import, after a model had answered."
+    key = "criteria were" if results.kind.has_criteria else "correct answer was"
     excluded = "excluded or credited" if (frame["change"] == _CREDITED).any() else "excluded"
     shown: list[Exhibit] = [
         exhibits.table(
             "corrections",
-            f"Exam questions that were {excluded}, or whose correct answer was revised",
+            f"Exam questions that were {excluded}, or whose {key} revised",
             frame,
             {
                 "Question": lambda row: results.display_name(row["question"]),

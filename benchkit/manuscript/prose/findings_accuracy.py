@@ -292,7 +292,9 @@ def original_answers(report: Report) -> str:
     rows = {row["run"]: row for row in report.reported_rows("original key") if row.get("n")}
     if not report.ranked or not (row := rows.get(report.ranked[0]["run"])):
         return ""
+    is_open = report.results.kind.has_criteria
+    what = "criteria or exclusions" if is_open else "answers, exclusions or credits"
     return (
-        f"Without the revised answers, exclusions or credits, the {report.results.measure} of "
+        f"Without the revised {what}, the {report.results.measure} of "
         f"{row['run']} was {wording.in_prose(row)}{report.cite('table original key')}."
     )

@@ -77,6 +77,7 @@ def _of(report: Report) -> list[object]:
         and "Each model answered each question once, so the intervals do not show how far its "
         "responses vary between attempts.",
         counts["questions"].nunique() > 1
+        and (results.means.count(axis=1) > 1).any()
         and "The models did not all answer the same questions, so only the paired comparisons are "
         "like for like.",
         any(run.origin == "imported" for run in results.runs)

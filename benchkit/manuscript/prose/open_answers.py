@@ -80,7 +80,7 @@ def _marking(report: Report, results: Results) -> str:
         "or blocked one met none.",
         judges
         and f"A judge model ({wording.joined(judges)}, asked for temperature 0) marked one "
-        "criterion at a time. It saw the question's text, the response with any model's name "
+        "criterion at a time. It saw the question's text, the response with the model's name "
         "masked, and the criterion without its points. It had to quote words of the response for "
         "“met” and “contradicted”, and the supplement gives its instruction.",
         failed

@@ -184,12 +184,14 @@ def _went(row: Row) -> str:
 
 
 def _change(report: Report, name: str, rows: Sequence[Row]) -> str:
+    worse, better = "turning from right to wrong", "back"
+    if (variant_pairs.loaded(report.results).counts["repeats"] > 1).any():
+        worse, better = "answered correctly less often", "more often"
     if len(rows) <= _MOST_PAIRS:
         each = ", and that ".join(
             f"of {row['model'] if row['label'] == name else row['run']} {_went(row)} on "
             f"{counted(row['n'], 'question')} ({phrases.difference(row)}), with "
-            f"{row['right_to_wrong']:,} turning from right to wrong and {row['wrong_to_right']:,} "
-            "back"
+            f"{row['right_to_wrong']:,} {worse} and {row['wrong_to_right']:,} {better}"
             for row in rows
         )
         return f"In “{name}”, the accuracy {each}."

@@ -12,7 +12,7 @@ from benchkit.core.criteria import MARKS, Mark
 from benchkit.core.text import counted
 from benchkit.stats import judges
 from benchkit.stats.judges import MarkPair
-from benchkit.tasks.open import marks
+from benchkit.tasks.open import caveats, marks
 from benchkit.tasks.open.marks import Item, MarkedReply
 
 EACH, MAJORITY, AMONG = "each reviewer", "the reviewers' majority", "each other"
@@ -129,6 +129,9 @@ def exhibits_of_replies(replies: Sequence[MarkedReply]) -> list[Exhibit]:
             for judge, failed in failures[["judge", "failed"]].to_numpy()
         ),
     ]
+    if frame["judge"][frame["judge"] != ""].nunique() > 1:
+        used = wording.joined(list(caveats.relied_on(replies))) or "none of these judges"
+        notes.append(f"The scores use the marks of {used}.")
     headings = {
         THREE_MARKS: "Met, not met or contradicted",
         TWO_MARKS: "Met or not, as in the score",
