@@ -74,7 +74,7 @@ def test_three_repeats_are_not_three_times_the_sample():
     result = stats.compare(scores(a, 3), scores(b, 3), "mcnemar")
     assert (result.n, result.test) == (138, "sign-flip over questions")
     assert result.p == pytest.approx(0.0522, abs=0.006)
-    with pytest.raises(BenchkitError, match="each repeat"):
+    with pytest.raises(BenchkitError, match="no repeats"):
         stats.compare(scores(a, 3), scores(b), "chi-square")
 
 

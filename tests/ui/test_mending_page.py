@@ -46,4 +46,4 @@ def test_a_printed_exam_is_mended_on_the_page(page, study, tmp_path):
 
 
 def test_every_role_has_its_words_on_the_page():
-    assert set(importer._ROLES) == set(names.ROLES)
+    assert set(importer._ROLES) == {*names.ROLES, "criteria", "reference"}

@@ -75,3 +75,13 @@ def test_from_a_rubric_workbook_to_the_word_file(page, context, study, server, r
     text = "\n".join(paragraph.text for paragraph in paper.paragraphs)
     # The judge says met twice in three, and the physicians once: kappa is (2/3 - 4/9) / (5/9).
     assert "87.5%" in text and "0.40" in text and "barely been tested" in text
+
+    tab(page, "Replies")
+    page.get_by_test_id("stDataFrame").filter(visible=True).first.click(
+        position={"x": 200, "y": 50}
+    )
+    press(page, "See it with its question")
+    keys(page, "3")
+    see(page, "Now: contradicted.")
+    assert list(study.table("marks")["mark"]).count("contradicted") == 1
+    assert list(study.table("labels")["blind"]) == [True, True, False]

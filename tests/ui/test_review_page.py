@@ -201,6 +201,7 @@ def test_renaming_and_merging_reach_a_desk_that_is_open(desk, context, study, db
     label(db, waiting(db, "all")[0], "uno", "none", mode="unblinded")
     other = context.new_page()
     visit(other, desk.url)
+    see(other, "Who is reviewing?")  # until then, the desk's own rerun can swallow a tab's
     tab(other, "Reviewers")
     choose(other, "Reviewer to rename", "one")
     fill(other, "Their new name", "Dr One")

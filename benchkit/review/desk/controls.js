@@ -67,7 +67,7 @@ function asVerdict({ key, either, read, outcome }, label) {
 }
 
 // The digits go to the first rubric that has no rating yet. A category's number is its rating.
-function rubricRow({ draft }, { name, question, remark, lowest, highest, categories }, hasTheDigits, button) {
+function rubricRow({ draft, heading }, { name, question, remark, lowest, highest, categories }, hasTheDigits, button) {
   const rate = (words, value) => button(
     words, hasTheDigits ? [String(value)] : [], (state, card) => state.rate(card, name, value),
     { className: hasTheDigits ? "main" : "", ariaPressed: draft.ratings[name] === value });
@@ -82,5 +82,5 @@ function rubricRow({ draft }, { name, question, remark, lowest, highest, categor
     if (description) choice.append(el("small", {}, description));
     return choice;
   });
-  return [ask, el("div", { className: "categories", role: "group", ariaLabel: name }, ...buttons)];
+  return [ask, el("div", { className: "categories", role: "group", ariaLabel: heading.marksCriteria ? question : name }, ...buttons)];
 }

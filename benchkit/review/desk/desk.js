@@ -20,6 +20,7 @@ const EVENT_WORDS = {
 
 function labelInWords({ verdict, picked, ratings }, { rubrics, marksCriteria }) {
   const marks = Object.values(ratings);
+  if (marksCriteria && marks.length === 1) return ["met", "not met", "contradicted"][marks[0] - 1];
   if (marksCriteria) return `${marks.filter((mark) => mark === 1).length} of ${marks.length} met`;
   const rated = rubrics.map(({ name, categories }) =>
     categories.length ? `${name}: ${categories[ratings[name] - 1].name}` : `${name} ${ratings[name]}`);
@@ -67,8 +68,9 @@ class Desk {
       host.moved();
     } else if (isGone) state.turnTo(-1);
     // Drawing anew pauses the keys, so it is kept for when something else comes into view.
-    if (state.position === before && this.card?.id === this.drawn?.id) this.drawAgain();
-    else this.draw();
+    if (state.position !== before || this.card?.id !== this.drawn?.id) return this.draw();
+    if (this.card?.rubrics && this.card !== this.drawn) this.drawControls(); // they show its marks
+    this.drawAgain();
   }
 
   step(take) {

@@ -165,6 +165,10 @@ def history(db: Database, run_ids: Sequence[str]) -> pd.DataFrame:
             o.id NOT NULL AND (
                 s.id IN (SELECT id FROM blind_labels)
                 OR verdict IS NULL AND s.id IN (SELECT id FROM blind_ratings)
+                OR s.id IN (
+                    SELECT id FROM given WHERE contains(ratings, {MARK_PREFIX}) AND mode = 'blind'
+                        AND undone_at IS NULL AND coalesce(turn < saw_others_at, true)
+                )
             ) AS blind, if(mode IN ('audit', 'adjudication'), false, highlighted) AS highlighted,
             turn AS label, dense_rank() OVER (ORDER BY first_turn) AS card,
             g.cards AS group_cards, len(g.sample) AS group_sample

@@ -71,7 +71,8 @@ def roles_of(table: SourceTable, options: ImportOptions) -> Roles | None:
         for at, column in enumerate(own):
             roles[column] = role if role == "image" or not (at or taken) else "tag"
     roles = {column: role if role in ROLES else "tag" for column, role in roles.items()}
-    return {column: chosen.get(column) or roles[column] for column in table.columns}
+    roles |= {column: "reference" if role == "key" else role for column, role in chosen.items()}
+    return {column: roles[column] for column in table.columns}
 
 
 def _by_name(column: str) -> str:
@@ -83,8 +84,7 @@ def _by_name(column: str) -> str:
 
 def _role_named(name: str) -> str:
     known = {names.plain(role): role for role in ROLES}
-    known |= {"question": "stem", "criterion": "criteria", "answer": "reference"}
-    known |= {"key": "reference"}
+    known |= {"question": "stem", "criterion": "criteria", "answer": "key"}
     return known.get(names.plain(name), name)
 
 

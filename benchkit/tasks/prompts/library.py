@@ -37,7 +37,9 @@ def settings(
 
 
 def check_own(name: str, text: str) -> None:
-    if not name or any(name.casefold() in kind.prompts for kind in KINDS.values()):
+    # Designs and scripts may already have own prompts that are named as those for open answers.
+    taken = {each for kind in KINDS.values() if not kind.has_criteria for each in kind.prompts}
+    if not name or name.casefold() in taken:
         raise BenchkitError("Give the prompt a name of its own, such as: my wording")
     if not text:
         raise BenchkitError(f"The prompt “{name}” is empty. Type its instruction.")

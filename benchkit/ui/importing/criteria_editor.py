@@ -47,7 +47,7 @@ def show(db: Database) -> None:
     left, right = st.columns([2, 3])
     with left.container(height=420, border=False):
         question.show(by_id[id], exams.images(db, by_id[id].images), with_key=False)
-    with right, frame.refusals():
+    with right:
         _form(db, dataset, by_id[id])
     _points_by_tag(db, dataset, list(by_id.values()))
 
@@ -60,6 +60,7 @@ def _form(db: Database, dataset: str, stored: Question) -> None:
     shown: Question = st.session_state[f"shown {key}"]
     seen = forms.last_drawn(key, stored.checks)  # a refused save warns once; the next overwrites
     rows = [(c.text, c.points, "; ".join(c.tags)) for c in criteria.listed(shown.checks)]
+    above = st.container()
     with st.form(f"form {key}", border=False):
         typed = st.data_editor(
             pd.DataFrame(rows, columns=_COLUMNS).astype(
@@ -83,7 +84,9 @@ def _form(db: Database, dataset: str, stored: Question) -> None:
         st.caption(
             "A criterion with new words must be marked again. New points or tags cost nothing."
         )
-        if st.form_submit_button("Save the criteria", type="primary", key=f"save {key}"):
+        is_saving = st.form_submit_button("Save the criteria", type="primary", key=f"save {key}")
+    with above, frame.refusals():
+        if is_saving:
             edited = {stored.id: (_read(typed), reference)}
             changed = corrections.set_criteria(db, dataset, edited, {stored.id: seen})
             frame.announce(_saved(db, dataset, stored) if changed else "Nothing was changed.")

@@ -142,13 +142,11 @@ def _deck_data(db: Database, deck: _Deck, message: _Message, saved: list[Label])
         message = _Message(near=start, lacking=start, total=len(deck.ids))
     # At the end: a run may have brought more, or a reply may have come to wait again.
     is_over = not message.near and message.total == len(deck.ids)
-    if is_over and deck.queue.reply:
-        deck.end_message = "Your marks are saved, and decide this reply's score."
-    elif is_over and deck.revision != (revision := db.revision()):
+    if is_over and not deck.queue.reply and deck.revision != (revision := db.revision()):
         deck.ids += queues.ids(db, deck.queue)
         deck.revision, deck.end_message = revision, _end_message(db, deck)
     wanted = set(message.lacking)
-    if deck.queue.task == "all":  # its cards show how a reply stands, which a label changes
+    if deck.queue.mode == "unblinded":  # its cards show how a reply stands, which a label changes
         changed = {label.response_id for label in saved}
         changed = changed.union(*identical.on_their_cards(db, list(changed)).values())
         wanted |= {at for at, id in enumerate(deck.ids) if id in changed}
