@@ -84,4 +84,4 @@ def test_from_a_rubric_workbook_to_the_word_file(page, context, study, server, r
     keys(page, "3")
     see(page, "Now: contradicted.")
     assert list(study.table("marks")["mark"]).count("contradicted") == 1
-    assert list(study.table("labels")["blind"]) == [True, True, False]
+    assert list(study.table("labels")["blind"]) == [True, False, False, True, False]

@@ -166,8 +166,9 @@ def history(db: Database, run_ids: Sequence[str]) -> pd.DataFrame:
                 s.id IN (SELECT id FROM blind_labels)
                 OR verdict IS NULL AND s.id IN (SELECT id FROM blind_ratings)
                 OR s.id IN (
-                    SELECT id FROM given WHERE contains(ratings, {MARK_PREFIX}) AND mode = 'blind'
-                        AND undone_at IS NULL AND coalesce(turn < saw_others_at, true)
+                    SELECT id FROM given WHERE starts_with(json_keys(ratings)[1], {MARK_PREFIX})
+                        AND mode = 'blind' AND undone_at IS NULL
+                        AND coalesce(turn < saw_others_at, true)
                 )
             ) AS blind, if(mode IN ('audit', 'adjudication'), false, highlighted) AS highlighted,
             turn AS label, dense_rank() OVER (ORDER BY first_turn) AS card,
