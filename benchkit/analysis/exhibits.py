@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 Row = Mapping[str, Any]
@@ -47,7 +48,11 @@ def printable(text: str) -> str:
 
 
 def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
-    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+    """With None for what is missing. `to_dict` is slow on the many small, wide frames here."""
+    cells, names = frame.to_numpy(dtype=object, copy=True), list(frame.columns)
+    cells[pd.isna(cells)] = None
+    rows = ([c.item() if isinstance(c, np.generic) else c for c in row] for row in cells.tolist())
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def concat(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -110,6 +110,12 @@ class Results:
     @property
     def measure_title(self) -> str:
         return self.measure.capitalize()
+
+    @cached_property
+    def of_runs(self) -> "Callable[[tuple[str, ...]], Results]":
+        """The same view of other runs, by their names. Each set is loaded once."""
+        db, dataset, view = self.db, self.dataset, self.view
+        return cache(lambda names: load(db, dataset, replace(view, runs=names)))
 
     @cached_property
     def open_runs(self) -> set[str]:

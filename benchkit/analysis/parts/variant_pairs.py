@@ -111,8 +111,7 @@ def loaded(results: Results) -> Results:
     names = [run.name for each in _on_the_exam(results) for run in (each.run, each.plain) if run]
     if set(names) <= set(results.names):
         return results
-    view = replace(results.view, runs=tuple(dict.fromkeys(names)))
-    return loading.load(results.db, results.dataset, view)
+    return results.of_runs(tuple(dict.fromkeys(names)))
 
 
 def with_open_answers(results: Results) -> Results:
