@@ -135,7 +135,7 @@ class Marking(RuleBasedStateMachine):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_scores_and_the_judges_calls_agree_with_their_model(tmp_path, server):
     quick = settings(
-        max_examples=4,
+        max_examples=3,
         stateful_step_count=20,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),

@@ -82,6 +82,10 @@ class Database:
         assert not _WRITES.match(sql), "only Database.write renews the revision"
         return self._execute(sql, parameters, tables)
 
+    def has_rows(self, table: str) -> bool:
+        """Worth asking first, since a query of the outcomes is slow to plan even over no rows."""
+        return bool(self.rows(f"SELECT 1 FROM {table} LIMIT 1"))
+
     def write(self, sql: str, parameters: Parameters = (), **tables: Rows) -> int:
         """The one way to change a study. Returns the number of rows that it touched."""
         with self.transaction():

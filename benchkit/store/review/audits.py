@@ -23,6 +23,9 @@ def draw(db: Database, size: int, seed: int) -> int:
 
 def sample(db: Database, run_ids: Sequence[str]) -> pd.DataFrame:
     """Each drawn reply of these runs, its blind labels, and how many of them the machine met."""
+    if not db.has_rows("audited"):
+        columns = ["audit", "seed", "drawn_from", "run", "question", "repeat", "read_by"]
+        return pd.DataFrame(columns=[*columns, "labels", "agreeing"])
     return db.frame(
         f"""{OUTCOMES} SELECT audit, seed, drawn_from, run, question, repeat,
             if(is_imported_answer, 'imported', a.read_by) AS read_by, count(b.id) AS labels,

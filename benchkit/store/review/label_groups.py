@@ -73,6 +73,10 @@ def in_force(db: Database) -> list[Group]:
 
 def settled(db: Database, run_ids: Sequence[str]) -> pd.DataFrame:
     """Each reply that such a group decides, with the group's cards, sample and seed."""
+    if not db.has_rows("label_groups"):
+        return pd.DataFrame(
+            columns=["run", "question", "repeat", "group_id", "cards", "sample", "seed"]
+        )
     return db.frame(
         f"""{OUTCOMES} SELECT run, question, repeat, group_id, cards, len(sample) AS sample, seed
         FROM deciding_votes JOIN (SELECT id, group_id FROM labels) USING (id)

@@ -196,6 +196,9 @@ def doubts(db: Database, run_ids: Sequence[str]) -> list[tuple[str, str, str]]:
 
 def blind(db: Database, run_ids: Sequence[str]) -> pd.DataFrame:
     """Each reviewer's blind word on each reply: what it chose, with no rubric, and each rating."""
+    if not db.has_rows("labels"):
+        columns = ["response_id", "card", "rubric", "reviewer", "value"]
+        return pd.DataFrame(columns=[*columns, "run", "question", "repeat"])
     return db.frame(
         f"""{OUTCOMES} SELECT said.*, run, question, repeat FROM (
             SELECT response_id, card, '' AS rubric, reviewer,
