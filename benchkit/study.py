@@ -127,7 +127,7 @@ class Study:
             added = people_import.save(self._db, sheets, human, replace, skip_bad_rows)
             _warn(added.problems)
             return "\n".join([added.summary(), *added.lines()])
-        choices = reply_import.ColumnChoices(columns or {})
+        choices = reply_import.ColumnChoices(columns or {}, without_options=bool(variant))
         files = reply_import.read(self._db, dataset, paths, choices, key_base)
         files = files if run is None else reply_import.as_one_run(files, run)
         chosen = imported_runs.checked_count(count) if count else None

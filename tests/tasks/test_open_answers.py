@@ -334,8 +334,10 @@ def test_craft_md_has_both_forms_and_its_authors_verdicts(study, db, path):
     cli("--db", path, "import", cases, "--name", "c", "--skip-bad-rows")
     command = ["--db", path, "import-responses", replies, "--dataset", "c", "--skip-bad-rows"]
     cli(*command)
-    for _ in range(2):
-        cli(*command, "--variant", "open")
+    cli(*command, "--variant", "open")
+    with pytest.warns(UserWarning):  # a second time, and from Python
+        study.import_responses(replies, dataset="c", variant="open", skip_bad_rows=True)
+    assert "Lymphogranuloma venereum (LGV)" in set(study.table("responses")["text"])
     text = manuscript(db)
     assert "brief answer" not in text and "imported" in text.partition("In “open”")[2][:200]
     rows = {row["run"]: row for row in cli_json("--db", path, "table", "variants")}
