@@ -125,10 +125,10 @@ def who(runs: Iterable[str]) -> str:
 def scope(results: Results, runs: Iterable[str] | None = None, questions: int | None = None) -> str:
     """For a caption: “3 language models on 300 questions”, by default those that any answered."""
     names = list(dict.fromkeys(results.names if runs is None else runs))
-    if questions is None:
+    if questions is None and results.kind.has_criteria:  # one that awaits its marks has no mean
+        questions = results.scores["question"][results.scores["run"].isin(names)].nunique()
+    elif questions is None:
         questions = int(results.means[names].notna().any(axis=1).sum())
-        if results.kind.has_criteria:  # an answer that awaits its marks has no mean yet
-            questions = results.scores["question"][results.scores["run"].isin(names)].nunique()
     is_uneven = any(0 < answered < questions for answered in results.means[names].count())
     models = len({run.model for run in results.runs if run.name in names})
     whom = who(names)

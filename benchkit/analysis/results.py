@@ -402,6 +402,15 @@ def is_filtered(scores: pd.DataFrame) -> "pd.Series[bool]":
     return (scores["flag"] == "filtered") & (scores["outcome"] == "nop")
 
 
+def count_notes(results: Results, frame: pd.DataFrame, starts: Mapping[str, str]) -> list[str]:
+    """For each column of counts that is not all 0, a note that names the runs."""
+    return [
+        f"{start}: {worst_few(results, affected)}."
+        for field, start in starts.items()
+        if (affected := {run: n for run, n in zip(frame["run"], frame[field], strict=True) if n})
+    ]
+
+
 def worst_few(
     results: Results, counts: Mapping[str, int], details: Mapping[str, str] | None = None
 ) -> str:

@@ -87,7 +87,8 @@ def read(
         raise BenchkitError("--batch-api and --only-marked are for open answers. Leave them out.")
     planning.check_limits(db, model, of_judge := replace(limits, batch_api=batch_api))
     is_reading = not judged.runs or bool(extractor)
-    others = [each for each in chosen if not marks.open_runs(db, [each])]
+    open_runs = marks.open_runs(db, chosen)
+    others = [each for each in chosen if each not in open_runs]
     estimates = []
     if is_reading:
         estimates.append(auxiliary_calls.estimate(model, limits, extracting.due(db, model, others)))

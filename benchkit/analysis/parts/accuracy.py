@@ -13,7 +13,7 @@ from benchkit.analysis.figures import axes, charts, row_plots, style
 from benchkit.analysis.figures.drawing import Link
 from benchkit.analysis.figures.row_plots import Bar, Panel, PlotRow, Segment
 from benchkit.analysis.parts import points
-from benchkit.analysis.results import Results, worst_few
+from benchkit.analysis.results import Results, count_notes
 from benchkit.core.records import OUTCOMES
 from benchkit.core.text import counted, sentences
 from benchkit.store import usage
@@ -113,12 +113,11 @@ def table(results: Results, name: str = "accuracy", caption: str = "") -> exhibi
         ranking.unread_note(results, results.names, has_range=True),
         *results.notes(results.names),
     ]
-    for field, start in {
+    troubles = {
         "cut_off": "Responses or image descriptions that reached the length limit",
         "captions_failed": "Unusable because the model would not describe the image",
-    }.items():
-        if affected := {run: n for run, n in zip(frame["run"], frame[field], strict=True) if n}:
-            notes.append(f"{start}: {worst_few(results, affected)}.")
+    }
+    notes += count_notes(results, frame, troubles)
     notes += [f"{run}: {words}." for run, words in other_models(results).items()]
     caption = caption or f"Accuracy of {ranking.scope(results)}"
     shown = exhibits.table(name, caption, frame, columns, notes)

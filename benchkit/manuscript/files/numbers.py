@@ -76,9 +76,7 @@ def files(draft: Draft) -> dict[str, bytes]:
 
 
 def _frame(report: Report, name: str) -> pd.DataFrame:
-    if name == "scores" and report.results.kind.has_criteria:
-        return tables.OF_RESULTS[name](report.results)
-    if name in _WHOLE:
+    if name in _WHOLE or (name == "scores" and report.results.kind.has_criteria):
         return tables.OF_RESULTS[name](report.results)
     return pd.DataFrame(list(report.rows(name)))
 

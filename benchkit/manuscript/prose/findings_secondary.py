@@ -22,13 +22,6 @@ _GIVEN = {
 }
 
 
-def _by(rows: Sequence[Row], field: str) -> dict[str, list[Row]]:
-    grouped: dict[str, list[Row]] = {}
-    for row in rows:
-        grouped.setdefault(row[field], []).append(row)
-    return grouped
-
-
 def _changes(
     report: Report,
     meaning: str,
@@ -64,7 +57,7 @@ def images(report: Report, is_brief: bool = False) -> str:
         *(
             f"With {_GIVEN[given]}, the {report.results.measure} "
             f"{_changes(report, given, own, lambda r: r['run_b'], 1 if is_brief else _MOST_PAIRS)}."
-            for given, own in _by(rows, "condition").items()
+            for given, own in phrases.rows_by(rows, "condition").items()
         ),
     )
 
@@ -74,7 +67,7 @@ def by_subgroup(report: Report) -> str:
         return ""
     lead, parts = report.ranked[0]["run"], list[str]()
     cells = [row["cells"][lead] for row in report.reported_rows("subgroups") if row.get("cells")]
-    by_grouping = _by([cell for cell in cells if not cell["small"]], "by")
+    by_grouping = phrases.rows_by([cell for cell in cells if not cell["small"]], "by")
     for by in sorted(
         by_grouping,
         key=[*subgroups.most_telling(report.results, report.results.groupings), *by_grouping].index,
@@ -161,7 +154,7 @@ def models(report: Report) -> str:
         *(
             f"In the comparison “{name.lower()}”{report.cite('table contrasts')}, the "
             f"{report.results.measure} {_changes(report, name, own, lambda row: row['run_a'])}."
-            for name, own in _by(contrasts, "contrast").items()
+            for name, own in phrases.rows_by(contrasts, "contrast").items()
         ),
         cutoffs
         and f"{report.results.measure_title} on exam years before and after the training "
@@ -264,12 +257,15 @@ def rated(report: Report) -> str:
         f"The mean rating for “{rubric}” was "
         f"{' to '.join(dict.fromkeys(number(pick(r['mean'] for r in own)) for pick in (min, max)))}"
         f"{report.cite('table ratings')}."
-        for rubric, own in _by(report.reported_rows("ratings"), "rubric").items()
+        for rubric, own in phrases.rows_by(report.reported_rows("ratings"), "rubric").items()
     ]
-    for rubric, own in _by(exhibits.records(ratings.categories(report.results)), "rubric").items():
+    for rubric, own in phrases.rows_by(
+        exhibits.records(ratings.categories(report.results)), "rubric"
+    ).items():
         if cited := report.cite(f"figure categories {rubric}", f"table categories {rubric}"):
             counts = {
-                name: sum(r["count"] for r in rows) for name, rows in _by(own, "category").items()
+                name: sum(r["count"] for r in rows)
+                for name, rows in phrases.rows_by(own, "category").items()
             }
             listed = [
                 f"“{name}” in {report.count(f'{rubric}: {name}', count)}"

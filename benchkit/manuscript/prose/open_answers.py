@@ -123,7 +123,7 @@ def _people(report: Report, results: Results) -> str:
 
 
 def _test(report: Report, results: Results) -> str:
-    rows = exhibits.records(agreement.numbers(results))
+    rows = report.rows("judge")
     untested = [
         j for j in caveats.relied_on(results.marked) if not caveats.tested_on(results.marked, j)
     ]

@@ -11,6 +11,13 @@ from benchkit.core.text import counted
 MOST_NAMED = 4
 
 
+def rows_by(rows: Sequence[Row], field: str) -> dict[str, list[Row]]:
+    grouped: dict[str, list[Row]] = {}
+    for row in rows:
+        grouped.setdefault(row[field], []).append(row)
+    return grouped
+
+
 def answered(row: Row) -> str:
     """As in "GPT-4o answered 221 of 300 questions correctly (73.7%; 95% CI 68.4-78.3)"."""
     if "score" in row:

@@ -18,18 +18,11 @@ from benchkit.tasks import variants
 _MOST_PAIRS = 2  # of one variant that are given one by one
 
 
-def _by_variant(rows: Sequence[Row]) -> dict[str, list[Row]]:
-    grouped: dict[str, list[Row]] = {}
-    for row in rows:
-        grouped.setdefault(row["variant"], []).append(row)
-    return grouped
-
-
 def methods(report: Report) -> list[Block]:
     """It holds wherever the exhibits are placed, since the variants were run all the same."""
     if not (rows := report.rows("variants")):
         return []
-    grouped = _by_variant(rows)
+    grouped = phrases.rows_by(rows, "variant")
     number = report.count("variants", len(grouped), "variant")
     described = [_described(report, name, own) for name, own in grouped.items()]
     return [
@@ -171,7 +164,7 @@ def findings(report: Report, is_brief: bool = False) -> str:
     return sentences(
         "We compared each model with itself on the plain questions"
         f"{report.cite('figure variants', 'table variants')}.",
-        *(_change(report, name, own) for name, own in _by_variant(rows).items()),
+        *(_change(report, name, own) for name, own in phrases.rows_by(rows, "variant").items()),
         _removed(report, rows),
         _suggested(report, rows),
         _chance(report),

@@ -48,19 +48,23 @@ class Item:
         """By reviewer."""
         return {each.reviewer: each.mark for each in self.by_people if each.is_blind}
 
+    @property
+    def _votes(self) -> list[Mark]:
+        """Each person's latest."""
+        return list({each.person: each.mark for each in self.by_people}.values())
+
     @cached_property
     def peoples_mark(self) -> Mark | None:
         for mode in ("unblinded", "adjudication"):
             if own := [each.mark for each in self.by_people if each.mode == mode]:
                 return own[-1]
-        votes = list({each.person: each.mark for each in self.by_people}.values())
         # Where a judge has spoken, one person is enough to outrank it.
-        return majority(votes) if self.judges_mark or len(votes) >= self.reviewers_needed else None
+        is_enough = self.judges_mark or len(self._votes) >= self.reviewers_needed
+        return majority(self._votes) if is_enough else None
 
     @property
     def is_disputed(self) -> bool:
-        votes = list({each.person: each.mark for each in self.by_people}.values())
-        return not self.peoples_mark and len(votes) > 1 and not majority(votes)
+        return not self.peoples_mark and len(self._votes) > 1 and not majority(self._votes)
 
     @property
     def mark(self) -> Mark | None:

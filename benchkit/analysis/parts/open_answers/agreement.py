@@ -86,12 +86,7 @@ def _row(marked: Sequence[_Marked], pairs: Sequence[MarkPair]) -> dict[str, Any]
 
 
 def with_interval(row: Row, field: str, low: str, high: str) -> str:
-    if row[field] is None:
-        return "–"
-    value = wording.number(row[field])
-    if row[low] is None:
-        return value
-    return f"{value} ({wording.number(row[low])} to {wording.number(row[high])})"
+    return "–" if row[field] is None else wording.interval(row, field, low, high)
 
 
 def kappa(row: Row) -> str:

@@ -11,7 +11,8 @@ from benchkit.core.criteria import Mark
 from benchkit.core.text import sentences
 from benchkit.stats import judges
 from benchkit.store import Database
-from benchkit.tasks.open import marks
+from benchkit.store.review import marks as stored
+from benchkit.tasks.open import caveats, marks
 from benchkit.tasks.open.marks import Item, MarkedReply
 
 COLUMNS = ["sampled", "sample_marked", *judges.CorrectedScore._fields]
@@ -19,9 +20,10 @@ COLUMNS = ["sampled", "sample_marked", *judges.CorrectedScore._fields]
 
 def of_run(db: Database, replies: Sequence[MarkedReply]) -> dict[str, Any]:
     """Empty where no judge's mark counts. `replies` may be a subgroup's."""
-    if not any(item.judges_mark and not item.by_people for r in replies for item in r.items):
+    if not caveats.relied_on(replies):
         return {}
-    ids = {r.response.id for r in marks.sampled(db, marks.load(db, [replies[0].run]))}
+    whole_run = marks.load(db, [replies[0].run]) if stored.sample(db) else []
+    ids = {r.response.id for r in marks.sampled(db, whole_run)}
     drawn = [reply for reply in replies if reply.response.id in ids]
     both = ((r.score_by(_judges), r.score_by(lambda item: item.peoples_mark)) for r in drawn)
     sample = [(a, b) for a, b in both if a is not None and b is not None]

@@ -15,7 +15,7 @@ from benchkit.analysis.figures import charts, row_plots
 from benchkit.analysis.figures.drawing import Link
 from benchkit.analysis.figures.row_plots import Estimate, Panel, PlotRow
 from benchkit.analysis.parts.open_answers import correction
-from benchkit.analysis.results import Results, worst_few
+from benchkit.analysis.results import Results, count_notes
 from benchkit.core.text import sentences
 from benchkit.store.exam import grouping
 from benchkit.tasks.open.marks import MarkedReply
@@ -176,12 +176,11 @@ def table(results: Results, name: str = "accuracy", caption: str = "") -> Table:
         ranking.unread_note(results, results.names, has_range=True),
         *results.notes(results.names),
     ]
-    for field, start in {
+    troubles = {
         "empty": "Responses that were empty or blocked, and so met no criterion",
         "cut_off": "Responses that reached the length limit, and were marked as they stood",
-    }.items():
-        if affected := {run: int(n) for run, n in frame[["run", field]].to_numpy() if n}:
-            notes.append(f"{start}: {worst_few(results, affected)}.")
+    }
+    notes += count_notes(results, frame, troubles)
     shown = exhibits.table(
         name, caption or f"Score of {ranking.scope(results)}", frame, columns, notes
     )
